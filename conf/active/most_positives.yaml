@@ -1,0 +1,2 @@
+defaults: [random_document, _self_]
+strategy: most_positives

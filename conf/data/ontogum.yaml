@@ -1,0 +1,4 @@
+defaults:
+  - override /embeddings: glove
+
+name: ontogum

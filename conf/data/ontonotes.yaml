@@ -1,0 +1,5 @@
+defaults:
+  - override /embeddings: glove
+
+name: ontonotes
+language: english

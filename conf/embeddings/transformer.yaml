@@ -1,0 +1,9 @@
+kind: transformer
+name: FacebookAI/roberta-base
+layers: null
+heads: null
+window: 512
+overlap: 96
+tune: frozen
+lora_rank: 16
+cache: true

@@ -1,0 +1,12 @@
+# Arguments of Lightning's Trainer. Add any other with a plus: +trainer.accumulate_grad_batches=4
+accelerator: auto
+devices: 1
+num_nodes: 1
+strategy: auto
+precision: 32-true
+max_epochs: null
+max_steps: -1
+limit_train_batches: null
+gradient_clip_val: 1.0
+deterministic: false
+enable_progress_bar: true

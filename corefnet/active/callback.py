@@ -1,0 +1,110 @@
+"""The acquisition callback: a thin driver that makes each Lightning epoch one round of the loop."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, cast
+
+import pytorch_lightning as pl
+
+from corefnet.active.answers import Logged, from_plain, to_plain
+from corefnet.active.assessment import assess
+from corefnet.active.loop import ActiveLoop, Answerer
+from corefnet.document import Document
+from corefnet.errors import ConfigError
+from corefnet.training.evaluation import Results, evaluate
+from corefnet.training.module import CorefModule
+
+log = logging.getLogger(__name__)
+
+#: One point of a learning curve.
+Row = dict[str, Any]
+
+
+class AcquisitionCallback(pl.Callback):
+    """After each epoch: score the model, score the pool, ask, and grow the labelled set.
+
+    Fit with ``max_epochs=-1``; the callback stops the run. ``on_round`` gets each round's rows of the curve.
+    """
+
+    def __init__(
+        self,
+        loop: ActiveLoop,
+        answerer: Answerer,
+        test: Sequence[Document] = (),
+        pretrained: bool = False,
+        on_round: Callable[[list[Row]], None] | None = None,
+    ) -> None:
+        self.loop, self.answerer, self.test, self.on_round = loop, answerer, test, on_round
+        self.curve: list[Row] = []
+        self.finished = False
+        if not loop.pool.log and not pretrained:
+            raise ConfigError(
+                "the seed is empty, so there is nothing to train the first model on. Raise active.seed_pairs or "
+                "active.seed_documents, use documents with at least two mentions, or start from a model with init_from."
+            )
+
+    def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        module = cast(CorefModule, pl_module)
+        if not self.loop.pool.log and not self.finished:
+            # No seed: round 0 is the model as it came.
+            module.validate_and_keep()
+            self._finish_round(trainer, module)
+        self._hand_over(trainer, module)
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        # Lightning reloads the data before the next epoch's start hook, so acquiring there would be an epoch late.
+        module = cast(CorefModule, pl_module)
+        self._finish_round(trainer, module)
+        self._hand_over(trainer, module)
+
+    def _hand_over(self, trainer: pl.Trainer, module: CorefModule) -> None:
+        settings = self.loop.settings
+        module.data.set_labelled(self.loop.pool.labelled())
+        module.data.steps = settings.steps_per_round if self.loop.round else settings.seed_steps
+        trainer.should_stop = trainer.should_stop or self.finished
+
+    def _finish_round(self, trainer: pl.Trainer, module: CorefModule) -> None:
+        loop = self.loop
+        with module.averaged() as model:
+            test_results = evaluate(model, module.data.examples(self.test))
+            rows = [
+                self._row(split, results)
+                for split, results in (("dev", module.dev_results), ("test", test_results))
+                if results
+            ]
+            self.curve += rows
+            if trainer.is_global_zero:
+                if self.on_round:
+                    self.on_round(rows)
+                self.finished = loop.is_spent
+                if not self.finished:
+                    pool = module.data.examples(loop.pool.unfinished())
+                    loop.rescore(
+                        {example.document.id: assess(model, example, loop.settings.mentions) for example in pool}
+                    )
+                    self.finished = not loop.ask_round(self.answerer)
+                    if self.finished:
+                        log.warning(
+                            "the pool has nothing left to ask, so the run stops after %d answers", loop.totals.answers
+                        )
+        if trainer.world_size > 1:
+            self.load_state_dict(trainer.strategy.broadcast(self.state_dict()))
+
+    def _row(self, split: str, results: Results) -> Row:
+        by_source = next(iter(results.values()))
+        report = by_source.get(self.loop.settings.mentions) or next(iter(by_source.values()))
+        scores = {"pair_f1": report["pairwise"]["f1"], "conll_f1": report["conll_f1"]}
+        return {"round": self.loop.round, "split": split, **asdict(self.loop.totals), **scores}
+
+    def state_dict(self) -> dict[str, Any]:
+        answers = [[entry.round, to_plain(entry.answer)] for entry in self.loop.pool.log]
+        return {"round": self.loop.round, "answers": answers, "curve": self.curve, "finished": self.finished}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.loop.pool.replay(Logged(round, from_plain(answer)) for round, answer in state_dict["answers"])
+        self.loop.round, self.curve, self.finished = (
+            state_dict["round"],
+            list(state_dict["curve"]),
+            state_dict["finished"],
+        )

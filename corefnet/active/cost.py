@@ -1,0 +1,59 @@
+"""What answers would cost a person. Modelled, never timed, so that a seed always gives the same curve."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from corefnet.active.answers import Answer, DocumentAnswer, Logged, MentionAnswer, PairAnswer
+from corefnet.settings import bounded
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Seconds. The first two are the constants of Li, Stanovsky and Zettlemoyer (2020); the third is rough."""
+
+    question: float = bounded(15.96, ge=0)
+    #: More, for naming the right antecedent after a "no".
+    correction: float = bounded(15.57, ge=0)
+    document_change: float = bounded(40.0, ge=0)
+    #: Scales the questions of a whole document, since people are probably quicker when they read in order.
+    whole_document_share: float = bounded(1.0, ge=0)
+
+    def seconds(self, answer: Answer) -> float:
+        match answer:
+            case PairAnswer():
+                return self.question
+            case MentionAnswer():
+                return self.question + self.correction
+            case DocumentAnswer():
+                return self.whole_document_share * (
+                    answer.questions * self.question + answer.corrections * self.correction
+                )
+
+
+def answer_count(answer: Answer) -> int:
+    """A whole document counts one answer for each of its pairs, as in Miller et al."""
+    return answer.pairs if isinstance(answer, DocumentAnswer) else 1
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Since the seed."""
+
+    answers: int
+    documents: int
+    document_changes: int
+    minutes: float
+
+
+def totals(log: Iterable[Logged], prices: Prices) -> Totals:
+    """Price a log. A round's questions are asked document by document, starting with the one that is open."""
+    paid = [entry for entry in log if entry.round > 0]
+    changes, current = 0, None
+    for _, entries in groupby(paid, key=lambda entry: entry.round):
+        visits = [name for name in dict.fromkeys(entry.answer.document for entry in entries) if name != current]
+        changes += len(visits)
+        current = visits[-1] if visits else current
+    seconds = changes * prices.document_change + sum(prices.seconds(entry.answer) for entry in paid)
+    documents = len({entry.answer.document for entry in paid})
+    return Totals(sum(answer_count(entry.answer) for entry in paid), documents, changes, seconds / 60)

@@ -1,0 +1,34 @@
+"""The settings of an active run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from corefnet.active.cost import Prices
+from corefnet.settings import bounded
+
+
+@dataclass(frozen=True)
+class ActiveSettings:
+    strategy: str = "uncertainty"
+    #: Whether the pool's mentions are given, or must be found by the model.
+    mentions: Literal["gold", "predicted"] = "gold"
+    #: The seed: whole random documents, and random pairs from the rest.
+    seed_documents: int = bounded(0, ge=0)
+    seed_pairs: int = bounded(100, ge=0)
+    #: A random subset of the training documents to use as the pool. None takes all.
+    pool_documents: int | None = bounded(None, gt=0)
+    #: Answers a round. A whole document is always finished, so it may overshoot this and the budget.
+    round_size: int = bounded(50, gt=0)
+    #: The run stops at the first of these limits: answers and rounds since the seed.
+    budget: int | None = bounded(600, ge=0)
+    rounds: int | None = bounded(None, ge=0)
+    #: Training steps on the seed, and after each round.
+    seed_steps: int = bounded(100, gt=0)
+    steps_per_round: int = bounded(50, gt=0)
+    #: Close answers under transitivity, so that nothing implied is asked.
+    closure: bool = True
+    inertial_band: float = bounded(0.75, ge=0)
+    #: The most answers that inertial asks in one visit to a document. None is the paper's rule.
+    visit_cap: int | None = bounded(None, gt=0)
+    narrow_band: float = bounded(0.2, ge=0)
+    prices: Prices = field(default_factory=Prices)

@@ -1,0 +1,206 @@
+"""CoNLL-U with CorefUD's ``Entity=`` attribute, and GUM's older forms of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from corefnet import english
+from corefnet.corpus.brackets import BracketMatcher, Cell, as_column, cells_of, parse_brackets
+from corefnet.corpus.defects import Defect, Defects, Reading
+from corefnet.document import Document, SourceRows, Span
+from corefnet.errors import InputError
+
+_NEWDOC = re.compile(r"\s*#\s*newdoc\b(?:\s+id\s*=(.*))?")
+_FIELDS = re.compile(r"\s*#\s*global\.Entity\s*=(.*)")
+_SPEAKER = re.compile(r"\s*#\s*speaker\s*=(.*)")
+_ROW_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
+_ID, _FORM, _UPOS, _XPOS, _HEAD, _MISC, _WIDTH = 0, 1, 3, 4, 6, 9, 10
+_HEADER = "# global.Entity = eid-etype-head-other"
+
+
+def _split_row(line: str) -> list[str]:
+    line = line.strip(" \t")
+    columns = [column.strip(" ") for column in line.split("\t")]
+    return columns if len(columns) == _WIDTH else re.split(r"[ \t]+", line, maxsplit=_WIDTH - 1)
+
+
+def looks_like_row(line: str) -> bool:
+    row = _split_row(line)
+    return len(row) == _WIDTH and bool(_ROW_ID.fullmatch(row[_ID])) and (row[_HEAD] == "_" or row[_HEAD].isdigit())
+
+
+def is_header(line: str) -> bool:
+    return bool(_NEWDOC.match(line) or _FIELDS.match(line))
+
+
+def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterator[Document]:
+    starts = [index for index, line in enumerate(lines) if "newdoc" in line and _NEWDOC.match(line)]
+    if starts and not any(line.strip() and not line.lstrip().startswith("#") for line in lines[: starts[0]]):
+        del starts[0]
+    bounds = list(zip([0, *starts], [*starts, len(lines)], strict=True))
+    id_field: int | None = None
+    for count, (start, end) in enumerate(bounds, start=1):
+        document_id = stem if len(bounds) == 1 else f"{stem}_{count}"
+        for number, line in enumerate(lines[start:end], start=start + 1):
+            if "#" not in line:
+                continue
+            if (newdoc := _NEWDOC.match(line)) and (newdoc[1] or "").strip():
+                document_id = newdoc[1].strip()
+            elif header := _FIELDS.match(line):
+                id_field = _id_field(header[1], f"{file}, line {number}")
+        yield from _read_document(lines[start:end], start + 1, file, document_id, id_field, reading)
+
+
+def _id_field(header: str, where: str) -> int:
+    fields = header.strip().split("-")
+    for name in ("eid", "GRP"):
+        if name in fields:
+            return fields.index(name)
+    raise InputError(f'{where}: "global.Entity" names no id field. Add "eid" to it, as in "{_HEADER}".')
+
+
+def _read_document(
+    lines: Sequence[str], first_line: int, file: str, document_id: str, id_field: int | None, reading: Reading
+) -> Iterator[Document]:
+    matcher = BracketMatcher(file, document_id, reading)
+    annotated = id_field is not None
+    kept: list[str | tuple[str, ...]] = []
+    rows: list[list[str]] = []
+    token_lines: list[int] = []
+    speakers: list[str] = []
+    speaker = ""
+    sentence_ends = {0}
+    for number, line in enumerate(lines, start=first_line):
+        content = line.strip()
+        if not content or content[0] == "#":
+            if not content and kept and isinstance(kept[-1], tuple):
+                kept.append("")
+            elif content:
+                kept.append(content)
+            if named := _SPEAKER.match(content):
+                speaker = named[1].strip()
+                sentence_ends.add(len(rows))
+            continue
+        row = _split_row(line)
+        if len(row) != _WIDTH or not _ROW_ID.fullmatch(row[_ID]):
+            raise InputError(
+                f'{file}, line {number}: "{content[:60]}" is not a CoNLL-U row. '
+                "Give it ten tab-separated columns, the first a token number."
+            )
+        is_token = row[_ID].isdigit()
+        # Numbering, not blank lines, marks sentences: editors add and lose blank lines.
+        if is_token and int(row[_ID]) == 1 and len(rows) not in sentence_ends:
+            sentence_ends.add(len(rows))
+            speaker = ""
+        for attribute in row[_MISC].split("|") if "Entity=" in row[_MISC] else ():
+            if not attribute.startswith("Entity="):
+                continue
+            brackets = parse_brackets(attribute.removeprefix("Entity="))
+            if not brackets:
+                raise InputError(
+                    f'{file}, line {number}: "{attribute[:60]}" holds no readable brackets. '
+                    'Write them as "(e1--1", "e1)" or "(e1--1)".'
+                )
+            annotated = True
+            brackets = [bracket._replace(label=_entity_id(bracket.label, id_field or 0)) for bracket in brackets]
+            matcher.add(brackets, Span(len(rows), len(rows) + is_token), number)
+        if is_token:
+            if not row[_FORM]:
+                reading.defects.add(Defect.EMPTY_TOKEN, f"{file}, line {number}")
+            token_lines.append(len(kept))
+            rows.append(row)
+            speakers.append(speaker)
+        kept.append(tuple(row))
+    clusters = matcher.clusters()
+    if clusters is None:
+        return
+    tags = tuple(next((tag for tag in (row[_XPOS], row[_UPOS]) if tag != "_"), "") for row in rows)
+    yield Document(
+        document_id,
+        tuple(row[_FORM] or "_" for row in rows),
+        tuple(sorted((sentence_ends | {len(rows)}) - {0})),
+        clusters if annotated else None,
+        tags=tags if any(tags) else None,
+        speakers=tuple(speakers) if any(speakers) else None,
+        source=SourceRows("conllu", tuple(kept), tuple(token_lines)),
+    )
+
+
+def _entity_id(label: str, id_field: int) -> str:
+    fields = label.split("-")
+    return fields[id_field] if id_field < len(fields) else fields[0]
+
+
+def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
+    first_entity = 1  # An entity id may be used in only one document of a file.
+    for document in documents:
+        source = document.source
+        if source is None or source.format != "conllu":
+            source = _new_rows(document, defects)
+        cells = cells_of(document, defects)
+        entities = {
+            source.token_lines[token]: _entity_text(cell, first_entity, document, source)
+            for token, cell in cells.items()
+        }
+        lines = [f"# newdoc id = {as_column(document.id, document.id, defects)}"]
+        if document.is_annotated:
+            lines.append(_HEADER)
+        for index, line in enumerate(source.lines):
+            if isinstance(line, tuple):
+                misc = _misc(line[_MISC], entities.get(index), document.id, defects)
+                lines.append("\t".join((*line[:_MISC], misc)))
+            elif not is_header(line):
+                lines.append(line)
+        first_entity += len(document.cluster_spans or ())
+        yield "\n".join(lines).rstrip("\n") + "\n\n"
+
+
+def _misc(old: str, entity: str | None, document_id: str, defects: Defects) -> str:
+    attributes = [f"Entity={entity}"] if entity else []
+    for attribute in old.split("|"):
+        if attribute.startswith(("Bridge=", "SplitAnte=", "Split=")):
+            defects.add(Defect.DROPPED_RELATION, document_id)
+        elif attribute != "_" and not attribute.startswith("Entity="):
+            attributes.append(attribute)
+    return "|".join(attributes) or "_"
+
+
+def _entity_text(cell: Cell, first_entity: int, document: Document, source: SourceRows) -> str:
+    def opening(number: int, span: Span) -> str:
+        return f"(e{first_entity + number}--{_head_position(document, source, span)}"
+
+    closes = "".join(f"e{first_entity + number})" for number, _ in cell.closes)
+    singles = "".join(opening(*mention) + ")" for mention in cell.singles)
+    opens = "".join(opening(*mention) for mention in cell.opens)
+    return closes + opens + singles if opens else singles + closes
+
+
+def _head_position(document: Document, source: SourceRows, span: Span) -> int:
+    """The head's place in the mention, from 1 and counting empty nodes: by the parse if there is one."""
+    lines = source.token_lines[span.start : span.end]
+    ids = {source.lines[line][_ID] for line in lines}
+    rows = ((line, source.lines[line]) for line in lines)
+    roots = [line for line, row in rows if row[_HEAD].isdigit() and row[_HEAD] not in ids and row[_UPOS] != "PUNCT"]
+    head = roots[0] if roots else lines[english.head_offset(document.words(span))]
+    return sum(isinstance(row, tuple) and "-" not in row[_ID] for row in source.lines[lines[0] : head + 1])
+
+
+def _new_rows(document: Document, defects: Defects) -> SourceRows:
+    lines: list[str | tuple[str, ...]] = []
+    token_lines = []
+    offsets = document.offsets
+    name = re.sub(r"[\s/]", "_", document.id)
+    for count, (start, end) in enumerate(document.sentences, start=1):
+        lines.append(f"# sent_id = {name}-{count}")
+        if document.speakers and document.speakers[start]:
+            lines.append(f"# speaker = {as_column(document.speakers[start], document.id, defects)}")
+        lines.append("# text = " + " ".join(document.text[offsets[start][0] : offsets[end - 1][1]].split()))
+        for token in range(start, end):
+            word = as_column(document.tokens[token], document.id, defects)
+            tag = as_column(document.tags[token], document.id, defects) if document.tags else ""
+            joined = token + 1 < end and offsets[token][1] == offsets[token + 1][0]
+            token_lines.append(len(lines))
+            lines.append(
+                (str(token - start + 1), word, "_", "_", tag or "_", *"____", "SpaceAfter=No" if joined else "_")
+            )
+        lines.append("")
+    return SourceRows("conllu", tuple(lines), tuple(token_lines))

@@ -1,0 +1,68 @@
+"""Defects of real corpora: the rule for each, and one counted warning per kind."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+
+from corefnet.document import Cluster, Span, sorted_clusters
+
+log = logging.getLogger(__name__)
+
+
+class Defect(Enum):
+    DOUBLED_SPAN = "span(s) stood in the clusters more than once; the cluster opened first keeps each"
+    MASKED_DOCUMENT = "document(s) skipped because every word is masked by underscores"
+    BROKEN_DOCUMENT = "document(s) skipped because of an unbalanced bracket"
+    UNFINISHED_DOCUMENT = 'document(s) lack "#end document" and may be cut short; read as far as they go'
+    DISCONTINUOUS_MENTION = "discontinuous mention(s) read as one span, from the first part to the last"
+    EMPTY_MENTION = "mention(s) left out because they hold no token (zeros, nulls or blanks)"
+    EMPTY_TOKEN = 'empty token(s) read as "_"'
+    IGNORED_PREDICTIONS = 'document(s) also hold "predicted_clusters"; "clusters" was read'
+    OTHER_FILE = "file(s) in a folder skipped because they are in no format that is read here"
+    AUTO_COPY = "*_auto_conll file(s) skipped in favour of their *_gold_conll copy"
+    CROSSING_MENTION = "mention(s) not written, because brackets cannot express two crossing mentions of one cluster"
+    SPACED_TOKEN = 'token(s) or name(s) written with "_" in place of white space that the format cannot hold'
+    DROPPED_RELATION = "Bridge or SplitAnte link(s) not written, because they name the input's entity ids"
+    DROPPED_PARTIAL = "document(s) written without their partial labels, which only jsonlines can hold"
+    UNANNOTATED = "unannotated document(s) written as having no mentions, which is all CoNLL-2012 can say"
+
+
+@dataclass
+class Defects:
+    counts: Counter[Defect] = field(default_factory=Counter)
+    first_place: dict[Defect, str] = field(default_factory=dict)
+
+    def add(self, defect: Defect, where: str) -> None:
+        self.counts[defect] += 1
+        self.first_place.setdefault(defect, where)
+
+    def warn(self) -> None:
+        for defect, count in self.counts.items():
+            log.warning("%d %s (first: %s)", count, defect.value, self.first_place[defect])
+
+
+@dataclass
+class Reading:
+    """The choices and the findings of one read, shared by all its files."""
+
+    skip_broken: bool = False
+    #: Read ``predicted_clusters`` where a jsonlines document has them.
+    predictions: bool = False
+    defects: Defects = field(default_factory=Defects)
+
+
+def distinct_clusters(clusters: Iterable[Iterable[Span]], where: str, defects: Defects) -> tuple[Cluster, ...]:
+    """Leave each span in the first cluster that has it."""
+    seen: set[Span] = set()
+    kept: list[list[Span]] = []
+    for cluster in clusters:
+        kept.append([])
+        for span in cluster:
+            if span in seen:
+                defects.add(Defect.DOUBLED_SPAN, where)
+            else:
+                seen.add(span)
+                kept[-1].append(span)
+    return sorted_clusters(kept)

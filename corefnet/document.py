@@ -1,0 +1,294 @@
+"""Documents, their spans and clusters, and what is known of them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from corefnet import english
+from corefnet.errors import InputError
+
+
+class Span(NamedTuple):
+    """A half-open range of tokens."""
+
+    start: int
+    end: int
+
+    def contains(self, other: Span) -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def shifted(self, by: int) -> Span:
+        return Span(self.start + by, self.end + by)
+
+
+Cluster = tuple[Span, ...]
+Pair = tuple[Span, Span]
+
+
+def sorted_clusters(clusters: Iterable[Iterable[Sequence[int]]]) -> tuple[Cluster, ...]:
+    """The one order that clusters are kept in: by position, inside and out."""
+    ordered = (tuple(sorted(Span(*span) for span in cluster)) for cluster in clusters)
+    return tuple(sorted(cluster for cluster in ordered if cluster))
+
+
+def without_singletons(clusters: Iterable[Cluster]) -> tuple[Cluster, ...]:
+    return tuple(cluster for cluster in clusters if len(cluster) > 1)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A span as a user sees it. Character offsets are code points, and ends are exclusive."""
+
+    text: str
+    start_char: int
+    end_char: int
+    confidence: float
+    span: Span
+
+
+@dataclass(frozen=True)
+class PartialLabels:
+    """Facts about an unfinished document. Whatever is not listed is unknown, never "no link"."""
+
+    mentions: tuple[Span, ...] = ()
+    non_mentions: tuple[Span, ...] = ()
+    #: Stretches of tokens in which ``mentions`` lists every mention.
+    passages: tuple[Span, ...] = ()
+    links: tuple[Pair, ...] = ()
+    non_links: tuple[Pair, ...] = ()
+    #: Mentions known to have no antecedent.
+    first_mentions: tuple[Span, ...] = ()
+    #: Whether transitivity may supply further labels. The paper's protocol turns it off.
+    closure: bool = True
+
+    def linked_mentions(self) -> set[Span]:
+        """The mentions that some fact about links names."""
+        return {span for pair in self.links + self.non_links for span in pair} | set(self.first_mentions)
+
+    def inside(self, window: Span) -> PartialLabels:
+        """The facts that lie wholly in ``window``, counted from its start."""
+
+        def spans(given: Iterable[Span]) -> tuple[Span, ...]:
+            return tuple(span.shifted(-window.start) for span in given if window.contains(span))
+
+        def pairs(given: Iterable[Pair]) -> tuple[Pair, ...]:
+            return tuple((kept[0], kept[1]) for kept in map(spans, given) if len(kept) == 2)
+
+        clipped = (Span(max(start, window.start), min(end, window.end)) for start, end in self.passages)
+        return PartialLabels(
+            spans(self.mentions),
+            spans(self.non_mentions),
+            spans(span for span in clipped if span.start < span.end),
+            pairs(self.links),
+            pairs(self.non_links),
+            spans(self.first_mentions),
+            self.closure,
+        )
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """The lines a document was read from, so that a writer can keep the other columns."""
+
+    format: str
+    #: A comment or blank line as a string, any other line as its columns.
+    lines: tuple[str | tuple[str, ...], ...]
+    #: For each token, its index in ``lines``.
+    token_lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    """Tokens in sentences, with complete, partial or no coreference labels.
+
+    >>> document = Document.from_sentences("a", [["Mara", "left", "."], ["She", "ran"]], [[(0, 1), (3, 4)]])
+    >>> [mention.text for mention in document.clusters[0]]
+    ['Mara', 'She']
+    """
+
+    id: str
+    tokens: tuple[str, ...]
+    sentence_ends: tuple[int, ...]
+    #: None means "not annotated"; an empty tuple means "no clusters".
+    cluster_spans: tuple[Cluster, ...] | None = None
+    partial: PartialLabels | None = None
+    #: One for each token, with "" where a token has none.
+    tags: tuple[str, ...] | None = None
+    speakers: tuple[str, ...] | None = None
+    #: The untouched input and each token's place in it, for a document that began as raw text.
+    raw_text: str | None = field(default=None, repr=False)
+    raw_offsets: tuple[tuple[int, int], ...] | None = field(default=None, repr=False)
+    #: The annotation scheme that the labels follow, for models that know several.
+    scheme: str | None = field(default=None, compare=False)
+    confidences: Mapping[Span, float] = field(default_factory=dict, compare=False, repr=False)
+    source: SourceRows | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.cluster_spans is not None:
+            object.__setattr__(self, "cluster_spans", sorted_clusters(self.cluster_spans))
+        problem = next(self._problems(), None)
+        if problem:
+            raise InputError(f'document "{self.id}": {problem}')
+
+    def _problems(self) -> Iterator[str]:
+        size = len(self.tokens)
+        bounds = (0, *self.sentence_ends)
+        if bounds[-1] != size or any(start >= end for start, end in pairwise(bounds)):
+            yield f"its sentences do not cover its {size} tokens. Give rising sentence ends, the last of them {size}."
+        if not all(isinstance(token, str) and token for token in self.tokens):
+            yield "a token is empty or not a string. Remove it or give it text."
+        for name, values in (("tags", self.tags), ("speakers", self.speakers), ("offsets", self.raw_offsets)):
+            if values is not None and len(values) != size:
+                yield f"it has {len(values)} {name} for {size} tokens. Give one for each token."
+        if (self.raw_text is None) != (self.raw_offsets is None):
+            yield "it has text without token offsets, or offsets without text. Give both or neither."
+        if self.cluster_spans is not None and self.partial is not None:
+            yield "it has both clusters and partial labels. Keep one of them."
+        spans = [span for cluster in self.cluster_spans or () for span in cluster]
+        if len(set(spans)) != len(spans):
+            yield "a span stands in the clusters twice. Keep it in one cluster."
+        if self.partial:
+            spans += self.partial.mentions + self.partial.non_mentions + self.partial.passages
+            if not self.partial.linked_mentions() <= set(self.partial.mentions):
+                yield "its partial labels link a span that is not among their mentions. List it there."
+        for span in spans:
+            if not 0 <= span.start < span.end <= size:
+                yield f"the span from token {span.start} to {span.end} is empty or outside its {size} tokens. Correct it."
+
+    @classmethod
+    def from_sentences(
+        cls,
+        id: str,
+        sentences: Sequence[Sequence[str]],
+        clusters: Iterable[Iterable[Sequence[int]]] | None = None,
+        speakers: Sequence[str | Sequence[str]] | None = None,
+    ) -> Document:
+        """Build from tokenised sentences. A sentence's speaker is one name, or a name for each token."""
+        if any(isinstance(sentence, str) for sentence in sentences):
+            raise InputError(f'document "{id}": a sentence is a string. Give each sentence as a list of tokens.')
+        token_speakers = None
+        if speakers is not None:
+            if len(speakers) != len(sentences):
+                raise InputError(
+                    f'document "{id}": it has {len(speakers)} speakers for {len(sentences)} sentences. '
+                    "Give one name, or one list of names, for each sentence."
+                )
+            token_speakers = tuple(
+                name
+                for sentence, given in zip(sentences, speakers, strict=True)
+                for name in ([given] * len(sentence) if isinstance(given, str) else given)
+            )
+        return cls(
+            id,
+            tuple(token for sentence in sentences for token in sentence),
+            tuple(accumulate(len(sentence) for sentence in sentences if sentence)),
+            None if clusters is None else sorted_clusters(clusters),
+            speakers=token_speakers,
+        )
+
+    @property
+    def is_annotated(self) -> bool:
+        return self.cluster_spans is not None
+
+    @property
+    def sentences(self) -> list[Span]:
+        return [Span(*bounds) for bounds in pairwise((0, *self.sentence_ends))]
+
+    @cached_property
+    def mentions(self) -> tuple[Span, ...]:
+        """The spans known to be mentions, in order."""
+        if self.partial:
+            return tuple(sorted(set(self.partial.mentions)))
+        return tuple(sorted(span for cluster in self.cluster_spans or () for span in cluster))
+
+    @property
+    def knows_all_mentions(self) -> bool:
+        return self.is_annotated or bool(self.partial and Span(0, len(self.tokens)) in self.partial.passages)
+
+    def words(self, span: Span) -> tuple[str, ...]:
+        return self.tokens[span.start : span.end]
+
+    def sentence_of(self, token: int) -> int:
+        return bisect_right(self.sentence_ends, token)
+
+    @cached_property
+    def text(self) -> str:
+        """The input text, or the tokens joined as running text."""
+        if self.raw_text is not None:
+            return self.raw_text
+        return "".join(" " * gap + token for gap, token in zip(self._gaps, self.tokens, strict=True))
+
+    @cached_property
+    def offsets(self) -> tuple[tuple[int, int], ...]:
+        """Each token's start and end in `text`."""
+        if self.raw_offsets is not None:
+            return self.raw_offsets
+        ends = accumulate(gap + len(token) for gap, token in zip(self._gaps, self.tokens, strict=True))
+        return tuple((end - len(token), end) for end, token in zip(ends, self.tokens, strict=True))
+
+    @cached_property
+    def _gaps(self) -> list[bool]:
+        return english.spaces_before(self.tokens)
+
+    def mention(self, span: Span) -> Mention:
+        start, end = self.offsets[span.start][0], self.offsets[span.end - 1][1]
+        return Mention(self.text[start:end], start, end, self.confidences.get(span, 1.0), span)
+
+    def span_of_characters(self, start_char: int, end_char: int) -> Span:
+        """The tokens that overlap a range of `text`."""
+        start = bisect_right(self.offsets, start_char, key=lambda offsets: offsets[1])
+        return Span(start, bisect_left(self.offsets, end_char, key=lambda offsets: offsets[0]))
+
+    @cached_property
+    def clusters(self) -> list[list[Mention]]:
+        return [[self.mention(span) for span in cluster] for cluster in self.cluster_spans or ()]
+
+    @cached_property
+    def resolved_text(self) -> str:
+        """`text` with each pronoun replaced by the best name in its cluster."""
+        from corefnet.rewriting import resolve_pronouns
+
+        return resolve_pronouns(self.text, self.tokens, self.offsets, self.cluster_spans or ())
+
+    def with_clusters(
+        self, clusters: Iterable[Iterable[Span]], confidences: Mapping[Span, float] | None = None
+    ) -> Document:
+        return replace(self, cluster_spans=sorted_clusters(clusters), partial=None, confidences=confidences or {})
+
+    def unlabelled(self, keep_mentions: bool = False) -> Document:
+        """A copy that says nothing about links, and nothing about mentions unless asked."""
+        partial = None
+        if keep_mentions and self.tokens:
+            partial = PartialLabels(mentions=self.mentions, passages=(Span(0, len(self.tokens)),))
+        return replace(self, cluster_spans=None, partial=partial, confidences={}, source=None)
+
+    def excerpt(self, window: Span) -> Document:
+        """The tokens in ``window`` as a document, with the labels that lie wholly inside it."""
+        start, end = window
+        inner = self.sentence_ends[self.sentence_of(start) : bisect_left(self.sentence_ends, end)]
+        clusters = None
+        if self.cluster_spans is not None:
+            clusters = tuple(
+                tuple(span.shifted(-start) for span in cluster if window.contains(span))
+                for cluster in self.cluster_spans
+            )
+        return Document(
+            f"{self.id}[{start}:{end}]",
+            self.tokens[start:end],
+            tuple(position - start for position in (*inner, end)),
+            clusters,
+            self.partial.inside(window) if self.partial else None,
+            self.tags[start:end] if self.tags else None,
+            self.speakers[start:end] if self.speakers else None,
+            scheme=self.scheme,
+        )
+
+    def _repr_html_(self) -> str:
+        from corefnet.views import html_fragment
+
+        return html_fragment(self.id, self.text, self.clusters)

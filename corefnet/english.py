@@ -1,0 +1,91 @@
+"""The little English that corefnet knows by rule: pronouns, heads, names and spacing."""
+
+import re
+from collections.abc import Sequence
+
+# Each group holds the forms that agree with one another.
+PRONOUN_GROUPS = (
+    ("i", "me", "my", "mine", "myself"),
+    ("we", "us", "our", "ours", "ourselves"),
+    ("you", "your", "yours", "yourself", "yourselves", "thou", "thee", "thy", "thine", "ye"),
+    ("he", "him", "his", "himself"),
+    ("she", "her", "hers", "herself"),
+    ("it", "its", "itself"),
+    ("they", "them", "their", "theirs", "themselves", "themself"),
+)
+PRONOUN_GROUP = {word: number for number, group in enumerate(PRONOUN_GROUPS, start=1) for word in group}
+DEMONSTRATIVES = frozenset({"this", "that", "these", "those"})
+DETERMINERS = DEMONSTRATIVES | {"a", "an", "the", "some", "any", "no", "every", "each", "another", "all", "both"}
+PREPOSITIONS = frozenset(
+    "of in on at to for with from by about into onto over under between through without upon near after before "
+    "during against among around behind across toward towards like as than since until".split()
+)
+RELATIVES = frozenset({"who", "whom", "whose", "which", "that", "where", "when"})
+POSSESSIVE_MARKS = frozenset({"'s", "’s", "'", "’"})
+
+_ENDS_HEAD_PHRASE = PREPOSITIONS | RELATIVES | {",", "(", ":", ";", "--", "—"}
+_CLINGS_LEFT = re.compile(r"[.,;:!?%)\]}”’]+|['’](?:s|ll|ve|d|re|m)|n['’]t", re.IGNORECASE)
+_CLINGS_RIGHT = frozenset("([{“‘$")
+_NAME_PARTICLES = frozenset({"of", "de", "van", "von", "la", "le", "du", "da", "di", "al", "bin", "-", "."})
+_NEVER_A_NAME = (
+    PRONOUN_GROUP.keys()
+    | DETERMINERS
+    | RELATIVES
+    | {"here", "there", "one", "someone", "everyone", "nobody", "today", "yesterday", "tomorrow"}
+    | {"sir", "madam", "mother", "father", "mamma", "papa", "mr.", "mrs.", "miss", "dr."}
+)
+
+
+def is_pronoun(words: Sequence[str]) -> bool:
+    return len(words) == 1 and words[0].lower() in PRONOUN_GROUP
+
+
+def ends_head_phrase(word: str) -> bool:
+    return word.lower() in _ENDS_HEAD_PHRASE
+
+
+def may_be_head(word: str) -> bool:
+    return word.lower() not in POSSESSIVE_MARKS and any(map(str.isalnum, word))
+
+
+def head_offset(words: Sequence[str]) -> int:
+    """Guess a noun phrase's head: its last word before any modifier that follows.
+
+    >>> head_offset("the old boat in the yard".split())
+    2
+    """
+    end = next((i for i in range(1, len(words)) if ends_head_phrase(words[i])), len(words))
+    while end > 1 and not may_be_head(words[end - 1]):
+        end -= 1
+    return end - 1
+
+
+def name_of(words: Sequence[str]) -> str | None:
+    """The proper name that these words spell, without an article or possessive, if they spell one.
+
+    >>> name_of(["the", "Bank", "of", "England", "'s"]), name_of(["her", "brother"])
+    ('bank of england', None)
+    """
+    words = list(words)
+    if len(words) > 1 and words[0].lower() == "the":
+        del words[0]
+    if len(words) > 1 and words[-1].lower() in POSSESSIVE_MARKS:
+        del words[-1]
+    capitalised = all(word[0].isupper() or word in _NAME_PARTICLES for word in words)
+    if not (capitalised and words[0][0].isupper() and words[-1][0].isupper()):
+        return None
+    name = " ".join(words).lower()
+    return None if name in _NEVER_A_NAME else name
+
+
+def spaces_before(tokens: Sequence[str]) -> list[bool]:
+    """Whether each token would follow a space in running text."""
+    spaced = []
+    quoted = False
+    previous_clings = True
+    for token in tokens:
+        closes_quote = token == '"' and quoted
+        quoted ^= token == '"'
+        spaced.append(not (previous_clings or closes_quote or _CLINGS_LEFT.fullmatch(token)))
+        previous_clings = token in _CLINGS_RIGHT or (token == '"' and quoted)
+    return spaced

@@ -1,0 +1,230 @@
+"""What the matrix and ranking models share: their inputs, their one score type, and their interface."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from corefnet.document import Cluster, Document, without_singletons
+from corefnet.errors import ModelError
+from corefnet.model.decoding import clusters_of
+from corefnet.model.embedders.base import Embedder, Inputs
+from corefnet.model.mentions import Candidates, MentionDetector
+from corefnet.model.surface import token_features
+from corefnet.model.targets import Targets, earlier, span_list, span_tensor
+
+#: Where mentions come from: given with the document, or found by the model.
+MentionSource = Literal["gold", "predicted"]
+#: An instance, as in Miller et al., is a pair of mentions at most this many sentences apart.
+MAX_SENTENCE_GAP = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The decision settings that are tuned on dev documents, not trained."""
+
+    #: The score that a link must exceed: gamma in the matrix model.
+    threshold: float = 0.0
+    #: The matrix model's dist is ``slope * (cosine - boundary)``.
+    boundary: float = 0.5
+    slope: float = 5.0
+    #: The logit that a predicted mention needs to stand alone.
+    mention_cutoff: float = 0.0
+
+
+@dataclass
+class Scheme:
+    """An annotation scheme that a model has learned."""
+
+    name: str = "default"
+    keeps_singletons: bool = True
+    calibrations: dict[MentionSource, Calibration] = field(default_factory=dict)
+
+
+@dataclass
+class Example:
+    """A document with its tensors, which stay on the CPU between uses."""
+
+    document: Document
+    inputs: Inputs
+    scheme: int
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets.of(self.document)
+
+    def relabelled(self, document: Document) -> "Example":
+        """The same tokens with other labels."""
+        return self if document is self.document else replace(self, document=document)
+
+
+@dataclass
+class Encoded:
+    """A document after the model has read it, before any mention is chosen."""
+
+    inputs: Inputs
+    scheme: int
+    #: ``[tokens, width]``, for linking and for finding mentions.
+    states: Tensor
+    detector_states: Tensor | None = None
+    attention: Tensor | None = None
+
+
+@dataclass
+class Scores:
+    """A model's judgement of one document, with mentions in order."""
+
+    #: ``[mentions, 2]``
+    mentions: Tensor
+    #: ``[mentions]``: the sentence that each starts in.
+    sentences: Tensor
+    #: ``[mentions, mentions]``: cosines, or antecedent logits with "new entity" on the diagonal.
+    links: Tensor
+    #: ``[mentions, width]``
+    vectors: Tensor
+    #: ``[mentions]``, or None if the mentions were given.
+    mention_logits: Tensor | None
+    scheme: int
+    #: ``links`` before pruning, which training also supervises so that pruning keeps the right ones.
+    draft: Tensor | None = None
+
+    @property
+    def source(self) -> MentionSource:
+        return "gold" if self.mention_logits is None else "predicted"
+
+    def instances(self) -> Tensor:
+        """``[anaphor, antecedent]`` is true for the pairs close enough to ask about."""
+        return instances(self.sentences)
+
+
+def instances(sentences: Tensor) -> Tensor:
+    return earlier(len(sentences), sentences.device) & (sentences[:, None] - sentences <= MAX_SENTENCE_GAP)
+
+
+class CorefModel(nn.Module):
+    kind: ClassVar[str]
+    #: What stands until dev documents have tuned it.
+    default_calibration: ClassVar[Calibration] = Calibration()
+    settings: Any
+
+    def __init__(self, embedder: Embedder, schemes: Sequence[Scheme]) -> None:
+        super().__init__()
+        self.embedder = embedder
+        self.schemes = list(schemes)
+        #: The scheme of a document that names none.
+        self.default_scheme = 0
+        self.detector: MentionDetector | None = None
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def sources(self) -> tuple[MentionSource, ...]:
+        """The kinds of mention that this model trains on, the main one first."""
+        return ("predicted", "gold") if self.settings.mentions == "both" else (self.settings.mentions,)
+
+    def scheme_number(self, name: str | None) -> int:
+        return next((number for number, scheme in enumerate(self.schemes) if scheme.name == name), self.default_scheme)
+
+    def calibration(self, scores: Scores) -> Calibration:
+        tuned = self.schemes[scores.scheme].calibrations
+        return tuned.get(scores.source) or next(iter(tuned.values()), self.default_calibration)
+
+    def prepare(self, document: Document) -> Example:
+        inputs = token_features(document) | self.embedder.prepare(document)
+        return Example(document, inputs, self.scheme_number(document.scheme))
+
+    def encode(self, example: Example) -> Encoded:
+        device = self.device
+        return self.read({name: values.to(device) for name, values in example.inputs.items()}, example.scheme)
+
+    def forward(self, example: Example, source: MentionSource = "gold") -> Scores:
+        """Score the document's own mentions, or those that the model finds. No other label is looked at."""
+        return self.score(self.encode(example), example.document, source)
+
+    def score(
+        self, encoded: Encoded, document: Document, source: MentionSource, known: Targets | None = None
+    ) -> Scores:
+        """``known`` adds its mentions to the predicted ones."""
+        if source == "gold":
+            return self.link(encoded, span_tensor(document.mentions, encoded.states.device), None)
+        candidates = self._detect(encoded, known)
+        return self.link(encoded, candidates.spans, candidates.logits)
+
+    def _detect(self, encoded: Encoded, known: Targets | None) -> Candidates:
+        if self.detector is None or encoded.detector_states is None:
+            raise ModelError(
+                "this model has no mention detector, so it cannot read raw text. Give it a corpus file and "
+                "--gold-mentions, or train one with model.mentions=predicted."
+            )
+        extra = known.mentions.to(encoded.states.device) if known else None
+        candidates: Candidates = self.detector(encoded.detector_states, encoded.inputs, encoded.attention, extra)
+        return candidates
+
+    def loss(self, example: Example, partial: bool = False) -> Tensor:
+        """The loss on whatever the document's labels say. ``partial`` is for runs that hold partial labels."""
+        encoded = self.encode(example)
+        targets = example.targets.to(encoded.states.device)
+        losses = []
+        if self.sources == ("gold",) or ("gold" in self.sources and example.document.knows_all_mentions):
+            losses.append(self.link_loss(self.link(encoded, targets.mentions, None), targets, partial))
+        if "predicted" in self.sources:
+            candidates = self._detect(encoded, targets)
+            scores = self.link(encoded, candidates.spans, candidates.logits)
+            losses += [self.link_loss(scores, targets, partial), candidates.loss(targets, scores.mention_logits)]
+        return torch.stack(losses).sum()
+
+    def decode(self, scores: Scores, calibration: Calibration | None = None) -> tuple[Cluster, ...]:
+        """Group the mentions, keeping singletons if the scheme does."""
+        calibration = calibration or self.calibration(scores)
+        return self.clusters(scores, self.group(scores, calibration), calibration)
+
+    def clusters(self, scores: Scores, groups: Sequence[int], calibration: Calibration) -> tuple[Cluster, ...]:
+        spans = span_list(scores.mentions)
+        clusters = clusters_of(spans, groups)
+        if not self.schemes[scores.scheme].keeps_singletons:
+            return without_singletons(clusters)
+        if scores.mention_logits is None:
+            return clusters
+        likely = dict(zip(spans, (scores.mention_logits > calibration.mention_cutoff).tolist(), strict=True))
+        return tuple(cluster for cluster in clusters if len(cluster) > 1 or likely[cluster[0]])
+
+    def antecedent_probabilities(self, scores: Scores) -> Tensor:
+        """``[anaphor, antecedent]``, each row summing to one, with "new entity" on the diagonal."""
+        logits = self.distances(scores).masked_fill(~earlier(len(scores.links), scores.links.device), -torch.inf)
+        return F.softmax(logits.fill_diagonal_(0), dim=1)
+
+    def coreference_matrix(self, scores: Scores) -> Tensor:
+        """``[mentions, mentions]``, symmetric, from 0 to 1."""
+        pairs = self.distances(scores).sigmoid().tril(-1)
+        return (pairs + pairs.T).fill_diagonal_(1)
+
+    def read(self, inputs: Inputs, scheme: int) -> Encoded:
+        raise NotImplementedError
+
+    def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
+        raise NotImplementedError
+
+    def link_loss(self, scores: Scores, targets: Targets, partial: bool) -> Tensor:
+        raise NotImplementedError
+
+    def group(self, scores: Scores, calibration: Calibration) -> list[int]:
+        """For each mention, the position of the first mention of its entity."""
+        raise NotImplementedError
+
+    def distances(self, scores: Scores) -> Tensor:
+        """``[anaphor, antecedent]``: each pair's signed distance from the decision boundary, in logits."""
+        raise NotImplementedError
+
+    def thresholds(self, around: float | None = None) -> Iterable[float]:
+        """The thresholds worth trying: a coarse sweep, or a fine one ``around`` the best of those."""
+        raise NotImplementedError
+
+    def fit_distances(self, scored: Sequence[tuple[Scores, Targets]], calibration: Calibration) -> Calibration:
+        """Tune whatever `distances` needs on labelled documents."""
+        return calibration

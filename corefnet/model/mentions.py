@@ -1,0 +1,84 @@
+"""Finding mentions: a score for every span of a sentence, and the likely ones as candidates."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from corefnet.model.embedders.base import Inputs
+from corefnet.model.losses import mention_loss
+from corefnet.model.targets import Targets, span_keys, spans_of_keys
+
+MAX_WIDTH = 30
+# Low, because in a scheme without singletons a span may only look like a mention once it links.
+_CANDIDATE_FLOOR = -4.0
+_CANDIDATES_PER_TOKEN = 0.28
+_HIDDEN, _MATCH = 48, 48
+
+
+@dataclass
+class Candidates:
+    #: ``[candidates, 2]`` in order, and their logits.
+    spans: Tensor
+    logits: Tensor
+    #: Every span that lies within a sentence, and its logit.
+    all_spans: Tensor
+    all_logits: Tensor
+
+    def loss(self, targets: Targets, refined: Tensor | None) -> Tensor:
+        """``refined`` is a later stage's opinion of the candidates."""
+        loss = mention_loss(self.all_logits, targets.validity(self.all_spans))
+        if refined is not None and refined is not self.logits:
+            loss = loss + mention_loss(refined, targets.validity(self.spans))
+        return loss / max(len(targets.mentions) + len(targets.non_mentions), 1) ** 0.5
+
+
+class MentionDetector(nn.Module):
+    def __init__(self, width: int, attention_channels: int) -> None:
+        super().__init__()
+        self.boundaries = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, 2 * (_HIDDEN + _MATCH)))
+        self.width = nn.Parameter(torch.zeros(MAX_WIDTH, _HIDDEN))
+        self.width_bias = nn.Parameter(-2.0 - torch.arange(1, MAX_WIDTH + 1).log() * 1.5)
+        self.attention = nn.Parameter(torch.zeros(attention_channels))
+        self.output = nn.Parameter(torch.randn(_HIDDEN) / _HIDDEN**0.5)
+
+    def forward(
+        self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None = None
+    ) -> Candidates:
+        """``extra`` spans are candidates whatever they score."""
+        size = len(states)
+        last = torch.arange(size, device=states.device)[:, None]
+        first = last - torch.arange(MAX_WIDTH, device=states.device)  # [last token, width - 1]
+        valid = (first >= 0) & (inputs["sentence"][first.clamp(min=0)] == inputs["sentence"][last])
+        logits = self._span_logits(states, first, attention).float()
+        spans = torch.stack([first, (last + 1).expand_as(first)], dim=-1)[valid]
+        all_logits = logits[valid]
+
+        best = all_logits.detach().topk(min(int(size * _CANDIDATES_PER_TOKEN) + 8, len(spans)))
+        chosen = spans[best.indices[best.values > _CANDIDATE_FLOOR]]
+        chosen = chosen[_uncrossed(chosen)]
+        keys = span_keys(chosen if extra is None else torch.cat([chosen, extra])).unique()
+        chosen = spans_of_keys(keys)
+        # A known mention that is too wide to be found gets a neutral logit.
+        widths = chosen[:, 1] - chosen[:, 0] - 1
+        chosen_logits = logits[chosen[:, 1] - 1, widths.clamp(max=MAX_WIDTH - 1)] * (widths < MAX_WIDTH)
+        return Candidates(chosen, chosen_logits, spans, all_logits)
+
+    def _span_logits(self, states: Tensor, first: Tensor, attention: Tensor | None) -> Tensor:
+        """``[last token, width - 1]``, whether or not such a span exists."""
+        start, end, start_match, end_match = self.boundaries(states).split([_HIDDEN, _HIDDEN, _MATCH, _MATCH], dim=1)
+        first = first.clamp(min=0)
+        hidden = F.embedding(first, start).add_(end[:, None]).add_(self.width).relu_()
+        matches = (F.embedding(first, start_match) * end_match[:, None]).sum(-1)
+        logits: Tensor = hidden @ self.output + matches / _MATCH**0.5 + self.width_bias
+        if attention is not None:
+            logits = logits + attention[:, :MAX_WIDTH].to(states.dtype) @ (self.attention / 32)
+        return logits
+
+
+def _uncrossed(ranked: Tensor) -> Tensor:
+    """Which spans, given best first, cross no better one."""
+    start, end = ranked.unbind(1)
+    crosses = (start[:, None] < start) & (start < end[:, None]) & (end[:, None] < end)
+    return ~(crosses | crosses.T).tril(-1).any(1)

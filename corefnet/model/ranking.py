@@ -1,0 +1,161 @@
+"""Mention detection and antecedent ranking, coarse to fine."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from corefnet.closure import SAME, UNKNOWN
+from corefnet.model import decoding, pair_features
+from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
+from corefnet.model.embedders.base import Embedder, Inputs
+from corefnet.model.layers import Context, Dropout
+from corefnet.model.losses import EPSILON, IMPOSSIBLE, ranking_loss, right_antecedents
+from corefnet.model.mentions import MAX_WIDTH, MentionDetector
+from corefnet.model.surface import MentionStrings, mention_strings
+from corefnet.model.targets import Targets, earlier
+from corefnet.settings import bounded
+
+_WIDTHS = (2, 3, 4, 6, 10, 18)
+_DRAFT_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class RankingSettings:
+    hidden_size: int = bounded(256, gt=0, le=8192, multiple_of=2)
+    lstm_layers: int = bounded(1, ge=0, le=16)
+    pair_size: int = bounded(128, gt=0, le=8192)
+    #: How many antecedents of each mention survive the coarse score.
+    antecedents: int = bounded(24, gt=0)
+    dropout: float = bounded(0.3, ge=0, lt=0.99)
+    mentions: Literal["gold", "predicted", "both"] = "both"
+
+
+class RankingModel(CorefModel):
+    kind = "ranking"
+    settings: RankingSettings
+
+    def __init__(self, settings: RankingSettings, embedder: Embedder, schemes: Sequence[Scheme]) -> None:
+        super().__init__(embedder, schemes)
+        self.settings = settings
+        width, pair = settings.hidden_size, settings.pair_size
+        self.dropout = Dropout(settings.dropout)
+        self.context = Context(embedder.width, width, settings.lstm_layers, settings.dropout, len(schemes))
+        self.salience = nn.Linear(width, 1)
+        self.mention = nn.Linear(3 * width + len(_WIDTHS) + pair_features.PRONOUN_KINDS + 1, width)
+        # Added for given mentions, which link more readily than candidates, and for each scheme.
+        self.given = nn.Parameter(torch.zeros(width))
+        self.scheme = nn.Parameter(torch.zeros(len(schemes), width))
+        self.roles = nn.Linear(width, 6 * pair)
+        self.coarse_weights = nn.Parameter(torch.tensor([0.5, 0.5, 0.5, -0.25]))
+        self.features = nn.Linear(pair_features.SURFACE_FEATURES + embedder.attention_channels, pair, bias=False)
+        self.fine = nn.Linear(pair, 1)
+        if settings.mentions != "gold":
+            self.detector = MentionDetector(width, embedder.attention_channels)
+            self.second_opinion = nn.Linear(width, 1)
+
+    def read(self, inputs: Inputs, scheme: int) -> Encoded:
+        vectors, attention = self.embedder(inputs)
+        states = self.context(vectors, inputs, scheme)
+        return Encoded(inputs, scheme, states, states, attention)
+
+    def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
+        inputs = encoded.inputs
+        tokens = mentions[:, :1] + torch.arange(MAX_WIDTH, device=mentions.device)  # [mentions, MAX_WIDTH]
+        inside, tokens = tokens < mentions[:, 1:], tokens.minimum(mentions[:, 1:] - 1)
+        vectors = self._mention_vectors(encoded, mentions, tokens, inside, given=mention_logits is None)
+        prior = torch.zeros(len(mentions), device=mentions.device)
+        if mention_logits is not None:
+            mention_logits = mention_logits + self.second_opinion(vectors).squeeze(1)
+            prior = F.logsigmoid(mention_logits)
+        strings, overlap = mention_strings(inputs, mentions), pair_features.word_overlap(inputs, tokens, inside)
+        query, key, *roles = self.roles(vectors).chunk(6, dim=1)
+
+        coarse = self._coarse(query, key, strings, overlap) + prior[:, None] + prior
+        coarse = coarse.float().masked_fill(~earlier(len(mentions), mentions.device), IMPOSSIBLE)
+        kept, antecedents = coarse.topk(min(self.settings.antecedents, len(mentions)), dim=1)
+
+        features = pair_features.surface_features(inputs, mentions, strings, overlap, antecedents)
+        if encoded.attention is not None:
+            attended = pair_features.attention_features(encoded.attention, mentions, strings.head, antecedents)
+            features = torch.cat([features, attended], dim=-1)
+        anaphor, antecedent, left, right = roles
+        # [mentions, antecedents, pair]. In place, because these sums take most of a step's memory traffic.
+        hidden = self.features(features).add_(anaphor[:, None]).add_(F.embedding(antecedents, antecedent))
+        hidden = hidden.addcmul_(left[:, None], F.embedding(antecedents, right))
+        fine = kept + self.fine(hidden.relu_()).squeeze(-1)
+        links = _with_new_entity(torch.full_like(coarse, IMPOSSIBLE).scatter(1, antecedents, fine))
+        draft = _with_new_entity(coarse) if self.training else None
+        return Scores(
+            mentions, inputs["sentence"][mentions[:, 0]], links, vectors, mention_logits, encoded.scheme, draft
+        )
+
+    def _mention_vectors(
+        self, encoded: Encoded, mentions: Tensor, tokens: Tensor, inside: Tensor, given: bool
+    ) -> Tensor:
+        states = encoded.states
+        start, end = mentions.unbind(1)
+        weights = F.embedding(tokens, self.salience(states)).squeeze(-1).masked_fill(~inside, IMPOSSIBLE).softmax(1)
+        widths = inside.sum(1)
+        salient = F.embedding_bag(
+            tokens[inside],
+            states.float(),
+            widths.cumsum(0) - widths,
+            mode="sum",
+            per_sample_weights=weights[inside].float(),
+        )
+        parts = [
+            F.embedding(start, states),
+            F.embedding(end - 1, states),
+            salient,
+            widths[:, None] >= widths.new_tensor(_WIDTHS),
+            2 * F.one_hot(pair_features.pronoun_kinds(encoded.inputs, mentions), pair_features.PRONOUN_KINDS),
+            encoded.inputs["quotation"][start, None] % 2,
+        ]
+        hidden = self.mention(torch.cat([part.to(states.dtype) for part in parts], dim=1))
+        vectors: Tensor = self.dropout(F.gelu(hidden + self.scheme[encoded.scheme] + self.given * given))
+        return vectors
+
+    def _coarse(self, query: Tensor, key: Tensor, strings: MentionStrings, overlap: Tensor) -> Tensor:
+        positions = torch.arange(len(query), device=query.device)
+        same_string, same_head, shared_words, distance = 3 * self.coarse_weights
+        coarse: Tensor = (
+            query @ key.T / query.shape[1] ** 0.5
+            + same_string * (strings.content_code[:, None] == strings.content_code)
+            + same_head * (strings.head_code[:, None] == strings.head_code)
+            + shared_words * overlap
+            + distance * (positions[:, None] - positions).clamp(min=1).log()
+        )
+        return coarse
+
+    def link_loss(self, scores: Scores, targets: Targets, partial: bool) -> Tensor:
+        labels = targets.links(scores.mentions)
+        right = right_antecedents(labels, decoding.follow_best_antecedents(scores.links.detach()) if partial else None)
+        loss = ranking_loss(scores.links, right)
+        if scores.draft is not None:
+            loss = loss + _DRAFT_WEIGHT * ranking_loss(scores.draft, right)
+        answered = (labels == SAME).tril(-1).any(1) | ~(labels == UNKNOWN).tril(-1).any(1)
+        return loss / answered.sum().clamp(min=1).sqrt()
+
+    def group(self, scores: Scores, calibration: Calibration) -> list[int]:
+        return decoding.best_entities(scores.links, calibration.threshold)
+
+    def antecedent_probabilities(self, scores: Scores) -> Tensor:
+        return scores.links.softmax(1)
+
+    def distances(self, scores: Scores) -> Tensor:
+        groups = torch.tensor(
+            self.group(scores, self.calibration(scores)), dtype=torch.long, device=scores.links.device
+        )
+        links = self.antecedent_probabilities(scores).tril(-1)
+        return torch.zeros_like(links).index_add_(1, groups, links)[:, groups].logit(EPSILON)
+
+    def thresholds(self, around: float | None = None) -> Iterable[float]:
+        return (0.0, -0.5, 0.5, -1.0, 1.0, -2.0) if around is None else ()
+
+
+def _with_new_entity(logits: Tensor) -> Tensor:
+    return logits.masked_fill(torch.eye(len(logits), dtype=torch.bool, device=logits.device), 0.0)

@@ -1,0 +1,187 @@
+"""Model folders (safetensors and JSON) and the model inside a Lightning checkpoint. Loading runs no code from either."""
+
+import json
+import pickle
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
+from corefnet.files import read_text, replacing
+from corefnet.locations import CHECKPOINTS, released_names
+from corefnet.model.base import CorefModel, Scheme
+from corefnet.model.embedders.base import Embedder
+from corefnet.model.embedders.subwords import SubwordEmbedder
+from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
+from corefnet.model.embedders.words import WordEmbedder
+from corefnet.model.matrix import MatrixModel, MatrixSettings
+from corefnet.model.ranking import RankingModel, RankingSettings
+from corefnet.settings import parse_settings
+
+FORMAT, FORMAT_VERSION = "corefnet-model", 1
+DESCRIPTION, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+#: Where a Lightning checkpoint keeps the model that its run would save.
+CHECKPOINT_KEY = "corefnet"
+MODELS: dict[str, tuple[Any, Any]] = {
+    "matrix": (MatrixModel, MatrixSettings),
+    "ranking": (RankingModel, RankingSettings),
+}
+
+Description = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """Only what JSON holds, which is also what weights-only loading accepts."""
+    return json.loads(json.dumps(value))
+
+
+def describe(model: CorefModel) -> Description:
+    """Everything about a model but its weights."""
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "model": plain({"kind": model.kind, **asdict(model.settings)}),
+        "schemes": describe_schemes(model),
+        "default_scheme": model.schemes[model.default_scheme].name,
+        "embedder": model.embedder.describe(),
+    }
+
+
+def describe_schemes(model: CorefModel) -> list[Description]:
+    return [asdict(scheme) for scheme in model.schemes]
+
+
+def parse_schemes(described: list[Description]) -> list[Scheme]:
+    return [parse_settings(Scheme, scheme, "schemes") for scheme in described]
+
+
+def build(description: Description, folder: Path | None = None) -> CorefModel:
+    """A described model with fresh weights. ``folder`` may hold a copy of its encoder."""
+    settings = dict(description["model"])
+    model_class, settings_class = MODELS[settings.pop("kind")]
+    embedder = _build_embedder(dict(description["embedder"]), folder)
+    model: CorefModel = model_class(
+        parse_settings(settings_class, settings, "model"), embedder, parse_schemes(description["schemes"])
+    )
+    model.default_scheme = [scheme.name for scheme in model.schemes].index(description["default_scheme"])
+    return model
+
+
+def _build_embedder(settings: Description, folder: Path | None) -> Embedder:
+    kind = settings.pop("kind")
+    if kind == "transformer":
+        copy = folder / ENCODER if folder and (folder / ENCODER).is_dir() else None
+        return TransformerEmbedder(parse_settings(TransformerSettings, settings, "embedder"), copy)
+    embedder: Embedder = {"words": WordEmbedder, "subwords": SubwordEmbedder}[kind](**settings)
+    return embedder
+
+
+def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False) -> None:
+    """Write a model folder. ``with_encoder`` adds the encoder, for a machine without a network."""
+    folder = Path(folder)
+    if folder.exists() and not (folder / DESCRIPTION).is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder}: it exists and is no model folder, so it was left alone. Choose another path.")
+    weights = {name: values.detach().cpu().contiguous() for name, values in model.state_dict().items()}
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        (scratch / DESCRIPTION).write_text(json.dumps(describe(model), indent=1) + "\n", encoding="utf-8")
+        (scratch / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        if with_encoder and isinstance(model.embedder, TransformerEmbedder):
+            model.embedder.save_encoder(scratch / ENCODER)
+
+
+def locate(name: str | Path) -> Path:
+    """The folder or checkpoint that a released name, a path or a run's folder stands for."""
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    for folder in (path, path / "model"):
+        if (folder / DESCRIPTION).is_file():
+            return folder
+    if name in released_names():
+        return CHECKPOINTS / name
+    problem = f"this folder holds no {DESCRIPTION}, so it is no corefnet model" if path.is_dir() else "no such model"
+    raise ModelError(f"{name}: {problem}. Give a model folder, a .ckpt file, or one of: {', '.join(released_names())}.")
+
+
+def load_model(name: str | Path) -> CorefModel:
+    """Load a released model, a model folder or a Lightning checkpoint, on the CPU and ready to predict."""
+    path = locate(name)
+    try:
+        description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
+        with torch.random.fork_rng(devices=[]):
+            model = build(description, path if path.is_dir() else None)
+        model.load_state_dict(weights)
+    except Exception as error:  # Damaged settings fail in many ways, in torch and in the tokenisers.
+        if isinstance(error, CorefnetError) and not isinstance(error, ConfigError):
+            raise
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise ModelError(
+            f"{path}: the model is damaged; its parts do not fit together ({reason}). Copy it again."
+        ) from None
+    if not all(values.isfinite().all() for values in model.parameters()):
+        raise ModelError(f"{path}: the model is damaged; some weights are not numbers. Copy it again.")
+    return model.eval()
+
+
+def read_description(name: str | Path) -> Description:
+    """What a model is, without building it."""
+    path = locate(name)
+    return (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
+
+
+def check_format(description: Any, where: object) -> None:
+    if not isinstance(description, dict) or description.get("format") != FORMAT:
+        raise ModelError(
+            f"{where}: this is not a corefnet model; another program wrote it. Give one that corefnet trained."
+        )
+    if description["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{where}: the model has format version {description['format_version']}, which is newer than this "
+            f"corefnet reads ({FORMAT_VERSION}). Upgrade corefnet."
+        )
+
+
+def _read_folder(folder: Path) -> tuple[Description, Mapping[str, Tensor]]:
+    try:
+        description = json.loads(read_text(folder / DESCRIPTION))
+    except ValueError:
+        raise ModelError(f"{folder / DESCRIPTION}: the file is truncated or damaged. Copy the model again.") from None
+    check_format(description, folder)
+    # A released model may be another released model's weights under a different default scheme.
+    shared = description.get("weights_of")
+    path = (CHECKPOINTS / shared if shared in released_names() else folder) / WEIGHTS
+    if not path.is_file():
+        raise ModelError(f"{path}: the file is missing. Copy the whole model folder.")
+    try:
+        return description, safetensors.torch.load_file(path)
+    except safetensors.SafetensorError:
+        raise ModelError(f"{path}: the file is truncated or damaged. Copy the model again.") from None
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """A checkpoint that corefnet wrote, read without running anything in it."""
+    with path.open("rb") as file:
+        is_archive = file.read(2) == b"PK"
+    if path.stat().st_size == 0 or (is_archive and not zipfile.is_zipfile(path)):
+        raise ModelError(f"{path}: the checkpoint is truncated or damaged. Copy it again.")
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True) if is_archive else None
+    except (pickle.UnpicklingError, RuntimeError):
+        checkpoint = None
+    kept = checkpoint.get(CHECKPOINT_KEY) if isinstance(checkpoint, dict) else None
+    check_format(kept, path)
+    return dict(checkpoint or {})
+
+
+def _read_checkpoint(path: Path) -> tuple[Description, Mapping[str, Tensor]]:
+    checkpoint = read_checkpoint(path)
+    kept = checkpoint[CHECKPOINT_KEY]
+    weights = {name.removeprefix("model."): values for name, values in checkpoint["state_dict"].items()}
+    return checkpoint["hyper_parameters"]["description"] | {"schemes": kept["schemes"]}, weights | kept["weights"]

@@ -1,0 +1,116 @@
+"""The documents of a run."""
+
+import logging
+import random
+from dataclasses import replace
+from pathlib import Path
+
+from corefnet.corpus import named, read_documents
+from corefnet.corpus.named import SPLITS, Corpus
+from corefnet.corpus.sample import sample
+from corefnet.document import Document
+from corefnet.errors import ConfigError, InputError
+from corefnet.runs.config import DataSettings
+from corefnet.settings import unknown_choice
+from corefnet.training.data import has_labels
+
+log = logging.getLogger(__name__)
+
+
+def load_corpora(settings: DataSettings) -> list[Corpus]:
+    """The run's own corpus, then those that it also trains on."""
+    if settings.name != "files" and (given := [split for split in SPLITS if getattr(settings, split)]):
+        raise ConfigError(f"data.{given[0]} is for your own files, but data={settings.name}. Add data=files.")
+    names = list(dict.fromkeys((settings.name, *settings.also)))
+    for option, corpus in (("fold", "litbank"), ("genres", "ontogum")):
+        if getattr(settings, option) and corpus not in names:
+            raise ConfigError(f"data.{option} applies to {corpus}, which this run does not use. Remove it.")
+    main, *others = (_load(name, settings) for name in names)
+    if settings.singletons:
+        main = replace(main, keeps_singletons=settings.singletons == "keep")
+    if len({corpus.scheme for corpus in (main, *others)}) < len(names):
+        raise ConfigError(f"data.also names a corpus in the same scheme as {settings.name}. Join them with data=files.")
+    return [main, *others]
+
+
+def _load(name: str, settings: DataSettings) -> Corpus:
+    root = Path(settings.root).expanduser() if settings.root else None
+    if name == "sample":
+        return sample()
+    if name == "litbank":
+        return named.litbank(settings.fold, root)
+    if name == "ontogum":
+        return _of_genres(named.ontogum(root), settings.genres)
+    if name == "files":
+        return _own_files(settings)
+    if root is None:
+        raise ConfigError("data=ontonotes needs a CoNLL-2012 release, which is licensed. Add data.root=DIR.")
+    return named.ontonotes(root, settings.language, settings.skip_broken)
+
+
+def _of_genres(corpus: Corpus, genres: list[str] | None) -> Corpus:
+    """Train and tune on these genres only. The test split stays whole."""
+    if not genres:
+        return corpus
+    known = sorted({named.genre(document) for document in corpus.train})
+    for genre in set(genres) - set(known):
+        raise unknown_choice("genre", genre, known)
+    train, dev = (
+        [document for document in split if named.genre(document) in genres] for split in (corpus.train, corpus.dev)
+    )
+    return replace(corpus, train=train, dev=dev)
+
+
+def _own_files(settings: DataSettings) -> Corpus:
+    if not settings.train:
+        raise ConfigError(
+            "data=files needs training documents. Add data.train=PATH: a file, a folder, a glob or a list."
+        )
+    splits: dict[str, list[Document]] = {}
+    homes: dict[str, str] = {}
+    for split in SPLITS:
+        paths = getattr(settings, split)
+        documents = read_documents(paths, skip_broken=settings.skip_broken) if paths else []
+        for document in documents:
+            if homes.setdefault(document.id, split) != split:
+                raise InputError(
+                    f'the document id "{document.id}" is in both data.{homes[document.id]} and data.{split}. '
+                    "Keep each document in one split, under its own id."
+                )
+        splits[split] = _labelled(documents, split) if paths else []
+    if not settings.dev:
+        splits["train"], splits["dev"] = _hold_out(splits["train"])
+    return Corpus("files", "default", splits["train"], splits["dev"], splits["test"], keeps_singletons=True)
+
+
+def _labelled(documents: list[Document], split: str) -> list[Document]:
+    usable = [has_labels(document) and (split == "train" or document.is_annotated) for document in documents]
+    kind = "labels" if split == "train" else "complete labels"
+    if not any(usable):
+        raise InputError(
+            f"data.{split}: none of its {len(documents)} document(s) has text with {kind}. Give annotated files."
+        )
+    if not all(usable):
+        log.warning(
+            '%d document(s) of data.%s left out because they have no text or no %s (first: "%s"). '
+            'In jsonlines, "annotated": true marks a finished document without mentions',
+            usable.count(False),
+            split,
+            kind,
+            documents[usable.index(False)].id,
+        )
+    return [document for document, is_usable in zip(documents, usable, strict=True) if is_usable]
+
+
+def _hold_out(documents: list[Document]) -> tuple[list[Document], list[Document]]:
+    complete = sorted(document.id for document in documents if document.is_annotated)
+    count = min(max(round(len(complete) / 5), 1), len(complete), len(documents) - 1)
+    # Not the run's seed: runs that differ in seed should still be scored on the same documents.
+    held = set(random.Random(0).sample(complete, count))
+    if held:
+        log.warning(
+            "no data.dev was given, so %d of %d labelled documents are held out for tuning", count, len(documents)
+        )
+    else:
+        log.warning("no data.dev was given and no complete document can be spared, so thresholds stay untuned")
+    return [each for each in documents if each.id not in held], [each for each in documents if each.id in held]

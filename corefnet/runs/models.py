@@ -1,0 +1,106 @@
+"""The model that a run starts with: new, or continued from a trained one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from corefnet.corpus.named import Corpus
+from corefnet.document import Document
+from corefnet.errors import ConfigError
+from corefnet.locations import cache_folder
+from corefnet.model import saving
+from corefnet.model.base import CorefModel, Scheme
+from corefnet.model.embedders.base import Embedder
+from corefnet.model.embedders.subwords import SubwordEmbedder
+from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
+from corefnet.model.embedders.words import WordEmbedder
+from corefnet.model.matrix import MatrixSettings
+from corefnet.runs.config import RunSettings
+from corefnet.settings import bounded, parse_settings, unknown_choice
+
+
+@dataclass(frozen=True)
+class VectorSettings:
+    name: str = "glove-wiki-gigaword-50"
+    path: str = ""
+    limit: int | None = bounded(None, gt=0)
+    dimensions: int = bounded(50, gt=0)
+    epochs: int = bounded(20, gt=0)
+
+
+def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefModel:
+    options = dict(settings.model)
+    kind = options.pop("kind")
+    if kind not in saving.MODELS:
+        raise unknown_choice("model", kind, saving.MODELS)
+    model_class, settings_class = saving.MODELS[kind]
+    model_settings = parse_settings(settings_class, options, "model")
+    if settings.init_from:
+        return _continued(settings, model_settings.mentions, corpora)
+    documents = [document for corpus in corpora for document in corpus.train]
+    if isinstance(model_settings, MatrixSettings) and model_settings.use_tags:
+        tags = {tag for document in documents for tag in document.tags or ()} - {""}
+        model_settings = replace(model_settings, tags=tuple(sorted(tags)))
+    torch.manual_seed(settings.seed)
+    embedder = _embedder(settings.embeddings, documents, settings.seed)
+    _use_cache(embedder, settings)
+    embedder.adapt(documents)
+    model: CorefModel = model_class(
+        model_settings, embedder, [Scheme(corpus.scheme, corpus.keeps_singletons) for corpus in corpora]
+    )
+    return model
+
+
+def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
+    cache = settings.embeddings.get("cache", True)
+    if isinstance(embedder, TransformerEmbedder) and cache:
+        embedder.cache = cache_folder() / "features" if cache is True else Path(str(cache)).expanduser()
+
+
+def _embedder(config: dict[str, Any], documents: Sequence[Document], seed: int) -> Embedder:
+    options = {key: value for key, value in config.items() if key not in ("kind", "cache")}
+    kind = config["kind"]
+    if kind == "transformer":
+        if Path(str(options["name"])).expanduser().is_dir():
+            options["name"] = str(Path(options["name"]).expanduser().resolve())
+        return TransformerEmbedder(parse_settings(TransformerSettings, options, "embeddings"))
+    settings = parse_settings(VectorSettings, options, "embeddings")
+    if kind == "subwords":
+        return SubwordEmbedder.distil(settings.name, settings.dimensions)
+
+    from corefnet.runs import vectors  # gensim takes a second to import.
+
+    if kind == "corpus":
+        found = vectors.train_vectors(documents, settings.dimensions, settings.epochs, seed)
+    elif kind in ("glove", "file"):
+        path = vectors.download_vectors(settings.name) if kind == "glove" else Path(settings.path).expanduser()
+        found = vectors.read_vectors(path, settings.limit)
+    else:
+        raise unknown_choice("embeddings", kind, ("corpus", "glove", "file", "transformer", "subwords"))
+    return WordEmbedder.from_vectors(found.words, found.table, documents)
+
+
+def _continued(settings: RunSettings, mentions: str, corpora: Sequence[Corpus]) -> CorefModel:
+    """The trained model's architecture, embedder and weights, set to this run's scheme and kind of mentions."""
+    source = saving.load_model(settings.init_from or "")
+    if source.kind != settings.model["kind"]:
+        raise ConfigError(f"init_from={settings.init_from} is a {source.kind} model. Add model={source.kind}.")
+    main, *others = corpora
+    known = [scheme.name for scheme in source.schemes]
+    if unknown := [corpus.name for corpus in others if corpus.scheme not in known]:
+        raise ConfigError(
+            f"data.also={unknown[0]} follows a scheme that {settings.init_from} does not know. Remove it."
+        )
+    schemes, number = list(source.schemes), source.scheme_number(main.scheme)
+    name = known[number] if main.scheme == "default" else main.scheme
+    schemes[number] = replace(schemes[number], name=name, keeps_singletons=main.keeps_singletons)
+    torch.manual_seed(settings.seed)
+    model = type(source)(replace(source.settings, mentions=mentions), source.embedder, schemes)  # type: ignore[arg-type,call-arg]
+    # Not strict: the mention detector may be new, or no longer wanted.
+    model.load_state_dict(source.state_dict(), strict=False)
+    model.default_scheme = number
+    _use_cache(model.embedder, settings)
+    return model

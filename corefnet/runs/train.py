@@ -1,0 +1,164 @@
+"""``corefnet train``: one model, with or without active learning."""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig
+from pytorch_lightning.utilities import rank_zero_only
+
+from corefnet.active.callback import AcquisitionCallback, Row
+from corefnet.active.oracle import simulation
+from corefnet.corpus.named import Corpus
+from corefnet.errors import ConfigError
+from corefnet.files import write_text
+from corefnet.metrics.counts import Report
+from corefnet.model.base import CorefModel
+from corefnet.model.saving import read_checkpoint, save_model
+from corefnet.report import plots
+from corefnet.report.diagnostics import Plot, diagnose
+from corefnet.runs.config import RunSettings, run_settings, to_plain
+from corefnet.runs.corpora import load_corpora
+from corefnet.runs.curves import write_curve
+from corefnet.runs.folders import check_folder, claim_folder
+from corefnet.runs.models import starting_model
+from corefnet.runs.tracking import Tracker, tracking
+from corefnet.training.data import CorefDataModule
+from corefnet.training.evaluation import Results, evaluate
+from corefnet.training.fitting import LAST_CHECKPOINT, fit, make_trainer
+from corefnet.training.module import CorefModule
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Trained:
+    folder: Path
+    #: What metrics.json holds.
+    metrics: dict[str, Any]
+
+
+def train(config: DictConfig) -> Trained | None:
+    """Run a configuration composed from conf/train.yaml. With several processes, only the first returns a result."""
+    values = to_plain(config)
+    settings = run_settings(values)
+    is_main = rank_zero_only.rank == 0  # type: ignore[attr-defined]
+    if is_main:
+        check_folder(settings, values)
+    corpora = load_corpora(settings.data)
+    module, data = prepare(settings, corpora)
+    callback = acquisition(settings, corpora, module.model) if settings.is_active else None
+    folder = claim_folder(settings, values) if is_main else Path(settings.output_dir or ".").expanduser()
+
+    with tracking(settings.logger, folder, values, is_main) as tracker:
+        if callback:
+            callback.on_round = _curve_writer(callback, settings, tracker)
+        checkpoint = folder / LAST_CHECKPOINT
+        trainer = make_trainer(
+            [callback] if callback else [], checkpoint, logger=tracker.loggers, **trainer_options(settings)
+        )
+        fit(trainer, module, data, _resume_point(settings, checkpoint))
+
+        # Lightning leaves the model on the CPU.
+        model = module.kept_model().to(trainer.strategy.root_device)
+        test = [document for corpus in corpora for document in corpus.test if document.tokens]
+        results = {
+            split: evaluate(model, data.examples(documents)) for split, documents in (("dev", data.dev), ("test", test))
+        }
+        if not trainer.is_global_zero:
+            return None
+        save_model(model, folder / "model")
+        metrics = _metrics(results, corpora, model)
+        write_text(folder / "metrics.json", json.dumps(metrics, indent=2) + "\n")
+        tracker.summary({f"final/{split}_conll_f1": metrics[split]["conll_f1"] for split in results if metrics[split]})
+        for name, plot in diagnose(model, data.examples(data.dev)).items():
+            tracker.plot(name, plot)
+        if callback and callback.curve:
+            _write_curve(callback, settings, folder)
+            figure = plots.learning_curve(callback.curve, f"{settings.active.strategy} on {corpora[0].name}")
+            tracker.plot("curve", Plot(figure, figure))
+    return Trained(folder, metrics)
+
+
+def prepare(settings: RunSettings, corpora: Sequence[Corpus]) -> tuple[CorefModule, CorefDataModule]:
+    model = starting_model(settings, corpora)
+    labelled = [document for corpus in corpora for document in corpus.train]
+    dev = [document for corpus in corpora for document in corpus.dev]
+    partial = settings.is_active or any(document.partial for document in labelled)
+    module = CorefModule.of(
+        model, settings.optimiser, partial=partial, keep_latest=settings.is_active, seed=settings.seed
+    )
+    progress = settings.trainer.get("enable_progress_bar", True)
+    return module, CorefDataModule(model, labelled, dev, settings.optimiser.batch_tokens, settings.seed, progress)
+
+
+def acquisition(settings: RunSettings, corpora: Sequence[Corpus], model: CorefModel) -> AcquisitionCallback:
+    active = settings.active
+    if len(corpora) > 1:
+        raise ConfigError(
+            "an active run asks about one corpus. Remove data.also, or train on it first and use init_from."
+        )
+    if active.mentions == "predicted" and not (
+        "predicted" in model.sources and (active.seed_documents or settings.init_from)
+    ):
+        raise ConfigError(
+            "active.mentions=predicted needs a mention detector that has seen whole documents. Use model.mentions=predicted "
+            "with active.seed_documents or init_from."
+        )
+    loop, oracle = simulation(corpora[0].train, active, settings.seed)
+    test = [document for document in corpora[0].test if document.tokens]
+    return AcquisitionCallback(loop, oracle, test, pretrained=bool(settings.init_from))
+
+
+def trainer_options(settings: RunSettings) -> dict[str, Any]:
+    options = dict(settings.trainer)
+    options["max_epochs"] = -1 if settings.is_active else options.get("max_epochs") or settings.epochs
+    options["progress"] = options.pop("enable_progress_bar", True)
+    return options
+
+
+def _resume_point(settings: RunSettings, checkpoint: Path) -> Path | None:
+    if not settings.resume:
+        return None
+    if not checkpoint.is_file():
+        log.warning("%s does not exist yet, so the run starts from the beginning", checkpoint)
+        return None
+    read_checkpoint(checkpoint)  # For its clear errors.
+    return checkpoint
+
+
+def _write_curve(callback: AcquisitionCallback, settings: RunSettings, folder: Path) -> None:
+    cell = {"strategy": settings.active.strategy, "fold": settings.data.fold, "seed": settings.seed}
+    write_curve((cell | row for row in callback.curve), folder / "curve.csv")
+
+
+def _curve_writer(
+    callback: AcquisitionCallback, settings: RunSettings, tracker: Tracker
+) -> Callable[[list[Row]], None]:
+    def on_round(rows: list[Row]) -> None:
+        _write_curve(callback, settings, tracker.folder)
+        tracker.curve_point(rows)
+
+    return on_round
+
+
+def _metrics(results: dict[str, Results], corpora: Sequence[Corpus], model: CorefModel) -> dict[str, Any]:
+    """The run's own corpus and main kind of mentions at the top, and any other combination under "also"."""
+
+    def without_pairs(report: Report) -> Report:
+        return {name: value for name, value in report.items() if name != "pairwise"}
+
+    entries = []
+    for corpus in corpora:
+        scheme = model.schemes[model.scheme_number(corpus.scheme)].name
+        for source in model.sources:
+            reports = {split: by_scheme.get(scheme, {}).get(source) for split, by_scheme in results.items()}
+            entries.append(
+                {"corpus": corpus.name, "mentions": source, "singletons": "keep" if corpus.keeps_singletons else "drop"}
+                | {split: report and without_pairs(report) for split, report in reports.items()}
+                | {"pair_f1": {split: report and report["pairwise"]["f1"] for split, report in reports.items()}}
+            )
+    return entries[0] | ({"also": entries[1:]} if entries[1:] else {})

@@ -1,0 +1,123 @@
+"""The data module: which documents each step trains on."""
+
+import logging
+import random
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pytorch_lightning as pl
+import torch
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from corefnet.document import Document, Span
+from corefnet.errors import InputError
+from corefnet.model.base import CorefModel, Example
+from corefnet.windows import cut
+
+log = logging.getLogger(__name__)
+
+# Scores grow with the square of a document's mentions, so longer documents train in pieces.
+MAX_TRAINING_TOKENS = 6000
+
+Batch = list[Example]
+
+
+def has_labels(document: Document) -> bool:
+    """Whether training can learn anything from this document."""
+    labels = document.partial
+    answered = labels and (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions)
+    return bool(document.tokens and (document.is_annotated or answered))
+
+
+class Examples:
+    """Turns documents into a model's examples, reading each text once however often its labels change."""
+
+    def __init__(self, model: CorefModel, progress: bool = False) -> None:
+        self.model, self.progress = model, progress
+        self._known: dict[tuple[str | None, str], Example] = {}
+
+    def __call__(self, documents: Sequence[Document]) -> list[Example]:
+        new = [document for document in documents if (document.scheme, document.id) not in self._known]
+        for document in tqdm(new, desc="Reading", unit="doc", delay=2, disable=not self.progress):
+            self._known[document.scheme, document.id] = self.model.prepare(document)
+        for document in documents:
+            key = document.scheme, document.id
+            self._known[key] = self._known[key].relabelled(document)
+        return [self._known[document.scheme, document.id] for document in documents]
+
+
+class CorefDataModule(pl.LightningDataModule):
+    """An epoch is one pass over the labelled documents, or ``steps`` batches of them if that is set.
+
+    Its order depends only on the seed and the epoch, so a resumed run repeats an unbroken one.
+    """
+
+    def __init__(
+        self,
+        model: CorefModel,
+        train: Sequence[Document],
+        dev: Sequence[Document] = (),
+        batch_tokens: int = 0,
+        seed: int = 0,
+        progress: bool = False,
+    ) -> None:
+        super().__init__()
+        self.examples = Examples(model, progress)
+        self.dev = [document for document in dev if document.tokens]
+        self.batch_tokens, self.seed = batch_tokens, seed
+        self.steps: int | None = None
+        self._cut: set[str] = set()
+        self.set_labelled(train)
+
+    def set_labelled(self, documents: Sequence[Document]) -> None:
+        """Replace the training documents, from the next epoch on."""
+        self.labelled = [piece for document in documents for piece in self._pieces(document) if has_labels(piece)]
+
+    def _pieces(self, document: Document) -> list[Document]:
+        if len(document.tokens) <= MAX_TRAINING_TOKENS:
+            return [document]
+        if document.id not in self._cut:
+            self._cut.add(document.id)
+            log.warning(
+                'document "%s" has more than %d tokens, so it trains in pieces; links between pieces are not learned',
+                document.id,
+                MAX_TRAINING_TOKENS,
+            )
+        windows: list[Span] = cut(document, MAX_TRAINING_TOKENS // 2)
+        return [document.excerpt(window) for window in windows]
+
+    def _batches(self, examples: Sequence[Example], shuffler: random.Random) -> Iterator[Batch]:
+        batch: Batch = []
+        for example in shuffler.sample(examples, len(examples)):
+            if batch and sum(len(each.document.tokens) for each in (*batch, example)) > self.batch_tokens:
+                yield batch
+                batch = []
+            batch.append(example)
+        yield batch
+
+    def epoch(self, number: int, rank: int = 0, ranks: int = 1) -> list[Batch]:
+        """One rank's batches. All ranks get equally many, or they would wait for each other for ever."""
+        if not self.labelled:
+            raise InputError("no training document holds any label. Give labelled documents, or a larger seed.")
+        examples = self.examples(self.labelled)
+        shuffler = random.Random(f"{self.seed}/{number}")
+        batches = list(self._batches(examples, shuffler))
+        steps = self.steps or -(-len(batches) // ranks)
+        while len(batches) < steps * ranks:
+            batches += self._batches(examples, shuffler)
+        return list(islice(batches, rank, steps * ranks, ranks))
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        assert self.trainer is not None
+        # Completed epochs: after resuming, current_epoch can still be the one that was saved.
+        number = self.trainer.fit_loop.epoch_progress.current.processed
+        return _loader(self.epoch(number, self.trainer.global_rank, self.trainer.world_size))
+
+    def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
+        return batch  # The model moves one document's tensors at a time.
+
+
+def _loader(batches: list[Batch]) -> DataLoader[Batch]:
+    # Its own generator, so that making a loader draws nothing from the global one.
+    return DataLoader(batches, batch_size=None, collate_fn=list, generator=torch.Generator())  # type: ignore[arg-type]

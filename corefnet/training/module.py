@@ -1,0 +1,174 @@
+"""The one LightningModule, for either model."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from statistics import mean
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+
+from corefnet.errors import ModelError
+from corefnet.metrics.counts import METRICS
+from corefnet.model import saving
+from corefnet.model.base import CorefModel
+from corefnet.settings import bounded
+from corefnet.training.averaging import WeightAverage
+from corefnet.training.data import Batch, CorefDataModule
+from corefnet.training.evaluation import Results, evaluate, main_report, predicting
+
+
+@dataclass(frozen=True)
+class OptimiserSettings:
+    learning_rate: float = bounded(2e-3, gt=0)
+    encoder_learning_rate: float = bounded(2e-5, gt=0)
+    weight_decay: float = bounded(0.0, ge=0)
+    warmup_steps: int = bounded(0, ge=0)
+    #: The share of the learning rate that is left at the last epoch. An active run keeps all of it.
+    final_share: float = bounded(1.0, ge=0, le=1)
+    #: The decay of the running average of the weights, which is what gets scored and saved. 0 turns it off.
+    average: float = bounded(0.0, ge=0, lt=1)
+    #: Documents join a batch until it holds this many tokens. 0 is one document a step.
+    batch_tokens: int = bounded(0, ge=0)
+
+
+class CorefModule(pl.LightningModule):
+    """Trains a model, tunes its thresholds on dev after each epoch, and keeps the best epoch's weights.
+
+    ``partial`` is for active learning and partial labels: it changes the losses as the models describe, and
+    ``keep_latest`` keeps the last epoch instead of the best.
+    """
+
+    def __init__(
+        self,
+        description: saving.Description,
+        optimiser: dict[str, Any] | None = None,
+        partial: bool = False,
+        keep_latest: bool = False,
+        seed: int = 0,
+        model: CorefModel | None = None,
+    ) -> None:
+        super().__init__()
+        # Never to the logger: the description holds the vocabulary of the user's text.
+        self.save_hyperparameters(ignore="model", logger=False)
+        saving.check_format(description, "the checkpoint")
+        self.model = model or saving.build(description)
+        self.settings = OptimiserSettings(**optimiser or {})
+        self.partial, self.keep_latest, self.seed = partial, keep_latest, seed
+        self.average = WeightAverage(self.model, self.settings.average)
+        self.dev_results: Results = {}
+        self._kept: dict[str, Any] = {"weights": {}, "schemes": saving.describe_schemes(self.model), "score": None}
+        self._losses: list[Tensor] = []
+
+    @classmethod
+    def of(cls, model: CorefModel, optimiser: OptimiserSettings | None = None, **options: Any) -> "CorefModule":
+        return cls(saving.describe(model), asdict(optimiser or OptimiserSettings()), model=model, **options)
+
+    @property
+    def data(self) -> CorefDataModule:
+        data: CorefDataModule = self.trainer.datamodule  # type: ignore[attr-defined]
+        return data
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        pretrained = self.model.embedder.pretrained_parameters()
+        known = set(map(id, pretrained))
+        groups = [
+            {"params": weights, "lr": rate, "full_lr": rate}
+            for weights, rate in (
+                (
+                    [weight for weight in self.model.parameters() if id(weight) not in known],
+                    self.settings.learning_rate,
+                ),
+                (pretrained, self.settings.encoder_learning_rate),
+            )
+            if weights
+        ]
+        # Lightning will not clip gradients for a fused optimiser under mixed precision.
+        fused = self.device.type in ("cpu", "cuda") and "mixed" not in self.trainer.precision
+        return torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=fused)
+
+    def on_train_epoch_start(self) -> None:
+        # Checkpoints hold no random state, so each epoch starts from its own.
+        torch.manual_seed(random.Random(f"{self.seed}/{self.current_epoch}/{self.global_rank}").getrandbits(62))
+        self.model.train()
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        settings, epochs = self.settings, self.trainer.max_epochs or -1
+        done = (self.current_epoch + batch_idx / self.trainer.num_training_batches) / epochs if epochs > 0 else 0
+        share = min((self.global_step + 1) / (settings.warmup_steps + 1), 1 - (1 - settings.final_share) * done)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = group["full_lr"] * share
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        loss = torch.stack([self.model.loss(example, self.partial) for example in batch]).mean()
+        self._losses.append(loss.detach())
+        return loss
+
+    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
+        self.average.update(self.global_step)
+        # Here rather than in on_train_epoch_end, which Lightning calls after the callbacks that need the result.
+        trainer = self.trainer
+        if (
+            batch_idx + 1 == trainer.num_training_batches
+            or trainer.global_step == trainer.max_steps
+            or trainer.should_stop
+        ):
+            self._finish_epoch()
+
+    def _finish_epoch(self) -> None:
+        loss = float(self.trainer.strategy.reduce(torch.stack(self._losses).mean()))
+        self._losses.clear()
+        if not abs(loss) < float("inf"):
+            raise ModelError(
+                f"the loss stopped being a finite number in epoch {self.current_epoch}. Any last.ckpt holds the epoch "
+                "before. Lower optimiser.learning_rate, or use trainer.precision=32-true."
+            )
+        self.validate_and_keep()
+        metrics = {"train/loss": loss}
+        if self.dev_results:
+            report = main_report(self.dev_results)
+            metrics |= {f"dev/{name}_f1": report[name]["f1"] for name in METRICS}
+            metrics |= {"dev/conll_f1": report["conll_f1"], "dev/pair_f1": report["pairwise"]["f1"]}
+        for name, value in metrics.items():
+            shown = name in ("train/loss", "dev/conll_f1")
+            self.log(name, value, on_step=False, on_epoch=True, batch_size=1, prog_bar=shown, sync_dist=True)
+
+    def validate_and_keep(self) -> None:
+        """Tune the thresholds on dev, score it, and keep these weights if they are the best so far."""
+        with self.averaged():
+            self.dev_results = evaluate(self.model, self.data.examples(self.data.dev), tune=True)
+            reports = [next(iter(by_source.values())) for by_source in self.dev_results.values()]
+            score = mean(report["conll_f1"] for report in reports) if reports else None
+            if self.keep_latest or score is None or self._kept["score"] is None or score > self._kept["score"]:
+                weights = {name: weight.detach().cpu().clone() for name, weight in self.model.named_parameters()}
+                self._kept = {"weights": weights, "schemes": saving.describe_schemes(self.model), "score": score}
+
+    @contextmanager
+    def averaged(self) -> Iterator[CorefModel]:
+        """The model as it is scored: with the averaged weights, and without dropout."""
+        with self.average.applied(), predicting(self.model):
+            yield self.model
+
+    def kept_model(self) -> CorefModel:
+        """Put the kept weights and thresholds into the model, and return it. Call it once training is over."""
+        self.model.load_state_dict(self._kept["weights"], strict=False)
+        self.model.schemes = saving.parse_schemes(self._kept["schemes"])
+        return self.model.eval()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[saving.CHECKPOINT_KEY] = {
+            "format": saving.FORMAT,
+            "format_version": saving.FORMAT_VERSION,
+            **self._kept,
+            "average": self.average.values,
+            "latest_schemes": saving.describe_schemes(self.model),
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        state = checkpoint[saving.CHECKPOINT_KEY]
+        self._kept = {key: state[key] for key in self._kept}
+        self.average.values = state["average"]
+        self.model.schemes = saving.parse_schemes(state["latest_schemes"])

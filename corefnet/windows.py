@@ -1,0 +1,26 @@
+"""Cutting a long document into stretches that end where sentences end."""
+
+from bisect import bisect_left, bisect_right
+
+from corefnet.document import Document, Span
+
+
+def cut(document: Document, size: int, overlap: int = 0) -> list[Span]:
+    """Stretches of at most ``size`` tokens that cover the document, each starting up to ``overlap`` tokens early.
+
+    A sentence is cut only if it is longer than half of ``size``.
+    """
+    ends, total = document.sentence_ends, len(document.tokens)
+    windows: list[Span] = []
+    done = 0
+    while done < total:
+        start = min(ends[bisect_left(ends, done - overlap)], done) if done else 0
+        if overlap and start == done and done:
+            start = done - overlap
+        end = min(start + size, total)
+        finished = bisect_right(ends, end)
+        if finished and ends[finished - 1] > start + size // 2:
+            end = ends[finished - 1]
+        windows.append(Span(start, end))
+        done = end
+    return windows
