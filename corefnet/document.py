@@ -158,7 +158,7 @@ class Document:
                 yield "its partial labels link a span that is not among their mentions. List it there."
         for span in spans:
             if not 0 <= span.start < span.end <= size:
-                yield f"the span from token {span.start} to {span.end} is empty or outside its {size} tokens. Correct it."
+                yield f"the span {span.start} to {span.end} is empty or outside its {size} tokens. Correct it."
 
     @classmethod
     def from_sentences(

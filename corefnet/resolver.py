@@ -91,8 +91,10 @@ class Resolver:
             )
         if not gold_mentions and self.model.detector is None:
             raise ModelError(
-                "this model has no mention detector, so it cannot find mentions in raw text. Give it a corpus file with "
-                '--gold-mentions (in Python: gold_mentions=True), use the model "en", or train with model.mentions=predicted.'
+                "this model has no mention detector, so it cannot find mentions in raw text. "
+                "Give it a corpus file with "
+                '--gold-mentions (in Python: gold_mentions=True), use the model "en", or train with '
+                "model.mentions=predicted."
             )
         document = tokenise(text, name) if isinstance(text, str) else text
         if len(document.tokens) > MAX_TOKENS:

@@ -106,7 +106,8 @@ def html_fragment(title: str, text: str, clusters: Sequence[Sequence[Mention]]) 
     largest = sorted(range(1, len(clusters) + 1), key=lambda number: -len(clusters[number - 1]))[:_HOVERED_CLUSTERS]
     hovered = ",".join(f'.corefnet:has([data-cluster="{n}"]:hover) [data-cluster="{n}"]' for n in largest)
     outline = f"<style>{hovered}{{outline:2px solid hsl(var(--hue) 65% 48%)}}</style>" if largest else ""
-    return f'{_STYLE}{outline}<section class="corefnet"><h2>{html.escape(printable(title))}</h2><p>{"".join(parts)}</p></section>\n'
+    body = f"<h2>{html.escape(printable(title))}</h2><p>{''.join(parts)}</p>"
+    return f'{_STYLE}{outline}<section class="corefnet">{body}</section>\n'
 
 
 def html_page(fragments: Iterator[str]) -> Iterator[str]:

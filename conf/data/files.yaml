@@ -1,4 +1,6 @@
+# @package _global_
 defaults:
   - override /embeddings: glove
 
-name: files
+data:
+  name: files

@@ -1,4 +1,6 @@
+# @package _global_
 defaults:
   - override /embeddings: glove
 
-name: ontogum
+data:
+  name: ontogum

@@ -1,5 +1,7 @@
+# @package _global_
 defaults:
   - override /embeddings: glove
 
-name: ontonotes
-language: english
+data:
+  name: ontonotes
+  language: english

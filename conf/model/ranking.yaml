@@ -5,12 +5,12 @@ model:
   lstm_layers: 1
   pair_size: 128
   antecedents: 24
-  dropout: 0.3
+  dropout: 0.2
   mentions: both
 
-epochs: 12
+epochs: 10
 optimiser:
-  learning_rate: 1e-3
+  learning_rate: 2.5e-3
   encoder_learning_rate: 2e-5
   weight_decay: 0.01
   warmup_steps: 40

@@ -58,7 +58,8 @@ def simulation(documents: Sequence[Document], settings: ActiveSettings, seed: in
         )
     if settings.seed_documents >= len(documents):
         raise ConfigError(
-            f"active.seed_documents={settings.seed_documents} leaves no pool among {len(documents)} training documents. Lower it."
+            f"active.seed_documents={settings.seed_documents} leaves no pool among {len(documents)} training "
+            "documents. Lower it."
         )
     chooser = random.Random(f"seed/{seed}")
     shuffled = chooser.sample(documents, len(documents))

@@ -78,10 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except OSError as error:
         where = error.filename2 or error.filename
-        print(
-            f"error: {f'{where}: ' if where else ''}{error.strerror or error}. Check the path, its permissions and the free space.",
-            file=sys.stderr,
-        )
+        problem = (f"{where}: " if where else "") + str(error.strerror or error)
+        print(f"error: {problem}. Check the path, its permissions and the free space.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

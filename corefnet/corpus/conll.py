@@ -146,7 +146,7 @@ def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
         lines = list(source.lines)
         cells = cells_of(document, defects)
         for token, index in enumerate(source.token_lines):
-            *columns, old = lines[index]
+            *columns, old = tuple(lines[index])
             blank = old if old in _BLANK else "-"
             lines[index] = (*columns, _cell_text(cells[token]) if token in cells else blank)
         # The scorer pairs documents by their exact header, so it stays unless it would name two documents.

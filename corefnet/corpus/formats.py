@@ -95,10 +95,10 @@ def find_files(paths: Paths) -> Iterator[tuple[Path, bool]]:
 
 def read_file(path: Path, in_folder: bool, reading: Reading, plain_text: PlainText) -> Iterator[Document]:
     """One file's documents. A folder may hold other things too, which are counted and passed over."""
-    if in_folder and path.name.endswith("_auto_conll"):
-        if path.with_name(path.name.removesuffix("auto_conll") + "gold_conll").exists():
-            reading.defects.add(Defect.AUTO_COPY, str(path))
-            return
+    gold_copy = path.with_name(path.name.replace("_auto_conll", "_gold_conll"))
+    if in_folder and gold_copy != path and gold_copy.exists():
+        reading.defects.add(Defect.AUTO_COPY, str(path))
+        return
     is_text = plain_text != "refuse" and _stem_and_suffix(path.name)[1] in _TEXT_SUFFIXES
     may_be_other = in_folder and not is_text and format_of_name(path) is None
     try:

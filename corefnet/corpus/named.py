@@ -68,7 +68,8 @@ def download(name: str, root: Path | None = None) -> Path:
             raise DownloadError(f"{url} does not match its checksum, so it was not kept. Try again later.") from None
         except OSError as error:
             raise DownloadError(
-                f"could not fetch {url} into {target.parent} ({type(error).__name__}). Check the network and the folder, "
+                f"could not fetch {url} into {target.parent} ({type(error).__name__}). "
+                "Check the network and the folder, "
                 f'or run "corefnet download {name}" elsewhere and point COREFNET_DATA at a copy.'
             ) from None
     return root / DOWNLOADS[name]

@@ -43,8 +43,8 @@ class Context(nn.Module):
         states: Tensor = self.project(self.dropout(vectors)) + self.marks(marks.to(vectors.dtype)) + self.scheme[scheme]
         for lstm in self.lstms:
             states = states + 2 * _in_chunks(lstm, self.dropout(states))
-        states = self.dropout(states)
-        return states
+        dropped: Tensor = self.dropout(states)
+        return dropped
 
 
 def _in_chunks(lstm: nn.Module, states: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The coreference matrix of Cheng and Voigt (2015)."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -149,7 +150,7 @@ def _string_codes(inputs: Inputs, mentions: Tensor, gates: Tensor) -> Tensor:
     strings = mention_strings(inputs, mentions)
     codes = torch.stack([strings.content_code, strings.head_code], dim=1)
     bits = (codes[..., None] >> torch.arange(CODE_BITS, device=codes.device)) & 1
-    return ((2 * bits - 1) / CODE_BITS**0.5 * F.softplus(4 * gates)[..., None]).flatten(1)
+    return ((2 * bits - 1) / math.sqrt(CODE_BITS) * F.softplus(4 * gates)[..., None]).flatten(1)
 
 
 def fit_boundary(cosines: Tensor, same: Tensor) -> tuple[float, float] | None:

@@ -1,5 +1,6 @@
 """Finding mentions: a score for every span of a sentence, and the likely ones as candidates."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -31,7 +32,7 @@ class Candidates:
         loss = mention_loss(self.all_logits, targets.validity(self.all_spans))
         if refined is not None and refined is not self.logits:
             loss = loss + mention_loss(refined, targets.validity(self.spans))
-        return loss / max(len(targets.mentions) + len(targets.non_mentions), 1) ** 0.5
+        return loss / math.sqrt(max(len(targets.mentions) + len(targets.non_mentions), 1))
 
 
 class MentionDetector(nn.Module):

@@ -73,7 +73,7 @@ def surface_features(
 
 
 def attention_features(attention: Tensor, mentions: Tensor, heads: Tensor, antecedents: Tensor) -> Tensor:
-    """``[anaphors, antecedents, channels]``: the encoder's strongest attention between the pair's first and head words."""
+    """``[anaphors, antecedents, channels]``: the strongest attention between the pair's first and head words."""
     reach = attention.shape[1]
     rows = attention.flatten(0, 1)
     strongest = rows.new_zeros(*antecedents.shape, rows.shape[1])

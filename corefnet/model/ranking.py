@@ -30,7 +30,7 @@ class RankingSettings:
     pair_size: int = bounded(128, gt=0, le=8192)
     #: How many antecedents of each mention survive the coarse score.
     antecedents: int = bounded(24, gt=0)
-    dropout: float = bounded(0.3, ge=0, lt=0.99)
+    dropout: float = bounded(0.2, ge=0, lt=0.99)
     mentions: Literal["gold", "predicted", "both"] = "both"
 
 

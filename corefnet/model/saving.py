@@ -1,4 +1,4 @@
-"""Model folders (safetensors and JSON) and the model inside a Lightning checkpoint. Loading runs no code from either."""
+"""Model folders (safetensors and JSON) and the model inside a checkpoint. Loading runs no code from either."""
 
 import json
 import pickle

@@ -28,7 +28,7 @@ from corefnet.runs.models import starting_model
 from corefnet.runs.tracking import Tracker, tracking
 from corefnet.training.data import CorefDataModule
 from corefnet.training.evaluation import Results, evaluate
-from corefnet.training.fitting import LAST_CHECKPOINT, fit, make_trainer
+from corefnet.training.fitting import LAST_CHECKPOINT, fit, flushing_denormals, make_trainer
 from corefnet.training.module import CorefModule
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ class Trained:
     metrics: dict[str, Any]
 
 
+@flushing_denormals()
 def train(config: DictConfig) -> Trained | None:
     """Run a configuration composed from conf/train.yaml. With several processes, only the first returns a result."""
     values = to_plain(config)
@@ -105,7 +106,8 @@ def acquisition(settings: RunSettings, corpora: Sequence[Corpus], model: CorefMo
         "predicted" in model.sources and (active.seed_documents or settings.init_from)
     ):
         raise ConfigError(
-            "active.mentions=predicted needs a mention detector that has seen whole documents. Use model.mentions=predicted "
+            "active.mentions=predicted needs a mention detector that has seen whole documents. "
+            "Use model.mentions=predicted "
             "with active.seed_documents or init_from."
         )
     loop, oracle = simulation(corpora[0].train, active, settings.seed)

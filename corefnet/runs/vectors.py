@@ -73,7 +73,7 @@ def download_vectors(name: str) -> Path:
 
 
 def read_vectors(path: Path, limit: int | None = None) -> Vectors:
-    """Read GloVe or word2vec, text or binary, plain or gzipped, as the content shows. ``limit`` keeps the first rows."""
+    """Read GloVe or word2vec, text or binary, plain or gzipped. ``limit`` keeps the first rows."""
     try:
         with path.open("rb") as raw:
             zipped = raw.read(2) == GZIP_MAGIC

@@ -110,9 +110,7 @@ class CorefDataModule(pl.LightningDataModule):
 
     def train_dataloader(self) -> DataLoader[Batch]:
         assert self.trainer is not None
-        # Completed epochs: after resuming, current_epoch can still be the one that was saved.
-        number = self.trainer.fit_loop.epoch_progress.current.processed
-        return _loader(self.epoch(number, self.trainer.global_rank, self.trainer.world_size))
+        return _loader(self.epoch(self.trainer.current_epoch, self.trainer.global_rank, self.trainer.world_size))
 
     def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
         return batch  # The model moves one document's tensors at a time.

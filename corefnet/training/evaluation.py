@@ -46,7 +46,8 @@ def _gathered(own: list[Scores], device: torch.device) -> list[Scores]:
         return own
 
     def moved(scores: Scores, to: torch.device) -> Scores:
-        return replace(scores, **{name: value.to(to) for name, value in vars(scores).items() if torch.is_tensor(value)})
+        tensors: dict[str, Any] = {name: value.to(to) for name, value in vars(scores).items() if torch.is_tensor(value)}
+        return replace(scores, **tensors)
 
     shards: list[Any] = [None] * ranks
     distributed.all_gather_object(shards, [moved(scores, torch.device("cpu")) for scores in own])

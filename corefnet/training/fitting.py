@@ -10,9 +10,10 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.callbacks import Checkpoint, TQDMProgressBar
 from pytorch_lightning.plugins.io import TorchCheckpointIO
-from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from corefnet.errors import ConfigError
 from corefnet.files import replacing
@@ -81,6 +82,20 @@ def _without_advice() -> Iterator[None]:
             log.setLevel(level)
 
 
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """With few labels an LSTM's gradients decay into denormal numbers, which make a CPU several times slower.
+
+    Threads inherit the setting only as they start, so enter this before torch's first parallel operation.
+    """
+    was_flushing = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
+
+
 def make_trainer(
     callbacks: Sequence[pl.Callback] = (), checkpoint: Path | None = None, progress: bool = False, **options: Any
 ) -> pl.Trainer:
@@ -112,10 +127,8 @@ def make_trainer(
 
 
 def fit(trainer: pl.Trainer, module: CorefModule, data: CorefDataModule, resume_from: Path | None = None) -> None:
-    # With few labels the LSTM's gradients decay into denormal numbers, which make a CPU five times slower.
-    torch.set_flush_denormal(True)
     try:
-        with _without_advice():
+        with _without_advice(), flushing_denormals():
             trainer.fit(module, datamodule=data, ckpt_path=resume_from, weights_only=True)
     except SIGTERMException:
         raise SystemExit(SIGTERM_STATUS) from None  # Lightning would exit with 0.

@@ -43,14 +43,14 @@ def _quiet_transformers() -> Iterator[None]:
     from transformers import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
         if bars:
-            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+            logging.enable_progress_bar()
 
 
 def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
@@ -73,7 +73,8 @@ def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
     except Exception as error:
         raise DownloadError(
             f'the encoder "{name}" is not on this machine and could not be fetched from the Hugging Face hub '
-            f'({_first_line(error)}). Check its name and the network, use the model "en-fast", which needs no download, '
+            f'({_first_line(error)}). Check its name and the network, use the model "en-fast", which needs no '
+            "download, "
             'or run "corefnet download en DIR" on another machine and copy DIR here.'
         ) from None
 
@@ -114,7 +115,7 @@ def copy_encoder(name: str, folder: Path) -> None:
 def _checksum(network: nn.Module, tokeniser: Any) -> str:
     # Values only: parameter names and file layouts change between library versions.
     digests = sorted(
-        hashlib.sha256(weight.detach().contiguous().numpy()).hexdigest() for weight in network.parameters()
+        hashlib.sha256(weight.detach().contiguous().numpy().data).hexdigest() for weight in network.parameters()
     )
     vocabulary = json.dumps(sorted(tokeniser.get_vocab().items()))
     return hashlib.sha256("".join([*digests, vocabulary]).encode()).hexdigest()

@@ -58,7 +58,8 @@ class TransformerEmbedder(Embedder):
         if settings.checksum not in (None, self.encoder.checksum):
             raise ModelError(
                 f'the encoder "{source}" has changed since this model was trained on it: its checksum is '
-                f"{self.encoder.checksum[:12]}, not {str(settings.checksum)[:12]}. Restore that version, or train again."
+                f"{self.encoder.checksum[:12]}, not {str(settings.checksum)[:12]}. "
+                "Restore that version, or train again."
             )
         self.settings = replace(settings, checksum=self.encoder.checksum)
         #: Where frozen features are kept. Only training sets it; inference writes nothing.

@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+
+from corefnet import InputError, ModelError
+from corefnet.model.base import Calibration
+from corefnet.model.saving import load_model, save_model
+from tests.helpers import small_model, story
+
+
+@pytest.fixture
+def folder(tmp_path):
+    save_model(small_model(), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("kind", ["matrix", "ranking"])
+def test_weights_and_thresholds_come_back(tmp_path, kind):
+    model = small_model(kind)
+    model.schemes[0].calibrations["gold"] = Calibration(0.61, 0.4, 7.0, -1.0)
+    for _ in range(2):
+        save_model(model, tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert loaded.schemes == model.schemes and [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert torch.equal(loaded(loaded.prepare(story())).links, model(model.prepare(story())).links)
+
+
+def truncate(path):
+    path.write_bytes(path.read_bytes()[:200])
+
+
+def edit(**changes):
+    return lambda path: path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("weights.safetensors", truncate, "weights.safetensors: the file is truncated"),
+        ("weights.safetensors", Path.unlink, "is missing"),
+        ("model.json", truncate, "model.json: the file is truncated"),
+        ("model.json", Path.unlink, "no corefnet model"),
+        ("model.json", edit(format="other"), "another program wrote it"),
+        ("model.json", edit(format_version=99), "version 99, which is newer"),
+        ("model.json", edit(model={"kind": "matrix", "hidden_size": 32}), "do not fit together"),
+        ("model.json", edit(model={"kind": "matrix", "hidden_size": 10**9}), "do not fit together"),
+        ("model.json", edit(embedder={"kind": "os.system"}), "do not fit together"),
+        ("model.json", edit(schemes=[]), "do not fit together"),
+    ],
+)
+def test_a_bad_model_folder_says_what_is_wrong(folder, name, damage, message):
+    damage(folder / name)
+    with pytest.raises(ModelError, match=message):
+        load_model(folder)
+
+
+class Touch:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_foreign_and_truncated_checkpoints(tmp_path):
+    path = tmp_path / "x.ckpt"
+    for content in ({"state_dict": {}}, {"corefnet": Touch(tmp_path / "ran")}):
+        torch.save(content, path)
+        with pytest.raises(ModelError, match="not a corefnet model"):
+            load_model(path)
+    assert not (tmp_path / "ran").exists()
+    truncate(path)
+    with pytest.raises(ModelError, match="truncated"):
+        load_model(path)
+
+
+def test_an_unknown_name_lists_the_released_models():
+    with pytest.raises(ModelError, match="en, en-fast, en-literary"):
+        load_model("english")
+
+
+def test_saving_never_replaces_other_files(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(InputError, match="left alone"):
+        save_model(small_model(), tmp_path)
+    assert (tmp_path / "thesis.txt").read_text() == "mine"

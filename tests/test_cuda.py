@@ -1,0 +1,87 @@
+"""Run with ``python -m pytest -m cuda``. Needs neither Hydra, gensim, wandb nor the reference folder."""
+
+import copy
+
+import pytest
+import pytorch_lightning as pl
+import torch
+
+from corefnet.active.assessment import Assessment, assess
+from corefnet.active.oracle import simulation
+from corefnet.active.settings import ActiveSettings
+from corefnet.active.strategies import STRATEGIES
+from corefnet.prediction import predict
+from tests.helpers import SAMPLE, active_run, small_model
+
+pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")]
+DEVICE = "cuda"
+MODELS = [("matrix", "gold"), ("matrix", "predicted"), ("ranking", "gold"), ("ranking", "predicted")]
+
+
+@pytest.fixture(autouse=True)
+def full_precision():
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+def twins(kind, mentions):
+    model = small_model(kind, mentions=mentions, dropout=0.0)
+    return model, copy.deepcopy(model).to(DEVICE)
+
+
+@pytest.mark.parametrize(("kind", "mentions"), MODELS)
+def test_loss_gradients_and_clusters_agree(kind, mentions):
+    cpu, gpu = twins(kind, mentions)
+    for document in SAMPLE.train[:5]:
+        assert predict(gpu.eval(), document, mentions) == predict(cpu.eval(), document, mentions)
+        losses = [model.train().loss(model.prepare(document)) for model in (cpu, gpu)]
+        assert losses[1].device.type == DEVICE and losses[1].item() == pytest.approx(losses[0].item(), rel=1e-3)
+        for loss in losses:
+            loss.backward()
+    for expected, weight in zip(cpu.parameters(), gpu.parameters(), strict=True):
+        if expected.grad is not None:
+            torch.testing.assert_close(weight.grad.cpu(), expected.grad, atol=1e-3, rtol=1e-2)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("kind", ["matrix", "ranking"])
+def test_every_strategy_selects_the_same(strategy, kind):
+    cpu, gpu = twins(kind, "gold")
+    loop, _ = simulation(SAMPLE.train[:8], ActiveSettings(strategy, seed_pairs=10), seed=0)
+    selections = []
+    for model in (cpu, gpu):
+        assessments = {each.id: assess(model, model.prepare(each), "gold") for each in loop.pool.unfinished()}
+        if model is cpu:
+            on_cpu = assessments
+        else:
+            # Scores agree only to rounding, which may reorder near ties; given equal scores, selection must be equal.
+            for name, assessment in assessments.items():
+                assert assessment.distances.device.type == DEVICE
+                torch.testing.assert_close(assessment.distances.cpu(), on_cpu[name].distances, atol=5e-3, rtol=1e-3)
+            fields = Assessment.__dataclass_fields__
+            assessments = {
+                name: Assessment(*(getattr(each, field).to(DEVICE) for field in fields))
+                for name, each in on_cpu.items()
+            }
+        loop.rescore(assessments)
+        selections.append(loop.query(10))
+    assert selections[0] and selections[0] == selections[1]
+
+
+class Devices(pl.Callback):
+    def __init__(self):
+        self.seen = set()
+
+    def on_train_batch_end(self, trainer, module, outputs, batch, index):
+        self.seen.add(outputs["loss"].device.type)
+
+
+@pytest.mark.parametrize("kind", ["matrix", "ranking"])
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_an_active_run_finishes_on_the_gpu(kind, precision):
+    devices = Devices()
+    callback = active_run(
+        small_model(kind), callbacks=[devices], trainer={"accelerator": DEVICE, "precision": precision}
+    )
+    assert callback.loop.totals.answers == 30 and devices.seen == {DEVICE}
+    assert callback.loop.prospect(SAMPLE.train[0].id).assessment.distances.device.type == DEVICE

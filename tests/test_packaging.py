@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.helpers import QUICK, ROOT
+
+
+def test_the_wheel_is_complete_and_trains_from_another_folder(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    site = tmp_path / "site"
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    for name in ("en/weights.safetensors", "en-fast/weights.safetensors", "en-literary/model.json"):
+        assert (site / "corefnet/checkpoints" / name).is_file()
+    script = "import sys, corefnet.locations as at, corefnet.cli.main as cli; print(at.CONF); sys.exit(cli.main())"
+    command = [sys.executable, "-c", script, "train", "active=inertial", "active.rounds=1", *QUICK]
+    result = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, capture_output=True, text=True
+    )
+    assert result.returncode == 0 and result.stdout.startswith(str(site / "corefnet/conf")), result.stderr
+
+
+def test_the_gpu_tests_are_collected_without_the_other_libraries():
+    blocked = ("hydra", "omegaconf", "gensim", "wandb", "spacy", "transformers", "pydantic", "hypothesis", "udapi")
+    script = f"import sys, pytest; sys.modules.update(dict.fromkeys({blocked})); sys.exit(pytest.main())"
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "-m",
+        "cuda",
+        "--collect-only",
+        "-q",
+        "-p",
+        "no:hypothesispytest",
+        "-p",
+        "no:hydra_pytest",
+    ]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0 and "test_every_strategy_selects_the_same" in result.stdout, result.stdout

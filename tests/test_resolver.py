@@ -1,0 +1,143 @@
+"""The released models, as a user meets them."""
+
+import doctest
+import json
+import re
+from itertools import count, islice
+
+import pytest
+import spacy
+
+from corefnet import Document, InputError, Resolver, Span
+from corefnet.locations import CHECKPOINTS
+from corefnet.metrics import score_documents
+from corefnet.prediction import WHOLE_TOKENS, Entities, predict_in_windows
+from tests.helpers import ROOT, SAMPLE, story
+
+CASES = [json.loads(line) for line in (ROOT / "tests/raw_texts.jsonl").read_text(encoding="utf-8").splitlines()]
+FILLER = "Rain fell on the hills. Wind came from the north. "
+
+
+@pytest.fixture(scope="module")
+def en():
+    return Resolver.load()
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return Resolver.load("en-fast")
+
+
+def texts(document):
+    return [[mention.text for mention in cluster] for cluster in document.clusters]
+
+
+def test_the_readmes_first_example():
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(example, {}, "README", None, 0))
+    assert result.attempted >= 3 and not result.failed
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
+@pytest.mark.parametrize("model", ["en", "fast"])
+def test_awkward_texts(request, model, case):
+    resolver, text = request.getfixturevalue(model), case["text"]
+    document = resolver.resolve(text)
+    mentions = [mention for cluster in document.clusters for mention in cluster]
+    assert document.text == text and len({mention.span for mention in mentions}) == len(mentions)
+    assert all(text[each.start_char : each.end_char] == each.text == each.text.strip() != "" for each in mentions)
+    assert all(0 <= mention.confidence <= 1 for mention in mentions)
+    assert resolver.resolve(["Tom left. He ran.", text])[1].clusters == document.clusters
+    assert len(document.clusters) == case.get("clusters", len(document.clusters))
+    if model == "en":
+        assert "same" not in case or any(set(case["same"]) <= set(cluster) for cluster in texts(document))
+        assert document.resolved_text == case.get("resolved_text", document.resolved_text)
+
+
+def test_the_literary_scheme_keeps_singletons_and_leaves_things_out():
+    document = Resolver.load("en-literary").resolve("Mara sold her watch to a stranger. She misses it.")
+    assert texts(document) == [["Mara", "her", "She"], ["a stranger"]]
+
+
+def test_released_models_are_small_and_have_cards():
+    assert sum(path.stat().st_size for path in CHECKPOINTS.rglob("*")) < 40_000_000
+    assert all((CHECKPOINTS / name / "README.md").is_file() for name in ("en", "en-literary", "en-fast"))
+
+
+def test_a_stream_is_lazy_and_in_order(fast):
+    endless = (f"Item {number}." for number in count())
+    assert [document.text for document in islice(fast.stream(endless), 3)] == ["Item 0.", "Item 1.", "Item 2."]
+
+
+def test_speakers_decide_who_i_is(en):
+    sentences = [sentence.split() for sentence in ("I lost my keys .", "I found my wallet .")]
+    assert len(en.resolve_tokens(sentences, speakers=["Ana", "Ana"]).clusters) == 1
+    assert len(en.resolve_tokens(sentences, speakers=["Ana", "Ben"]).clusters) == 2
+
+
+def test_given_mentions_are_grouped(en):
+    sentences = [story().words(span) for span in story().sentences]
+    assert en.resolve_tokens(sentences, mentions=story().mentions).cluster_spans == story().cluster_spans
+
+
+def test_any_pair_has_a_score(en):
+    document = en.resolve("Mara sold her boat. She misses it.")
+    mara, _, she = document.clusters[0]
+    assert en.score_pair(document, mara, she) == en.score_pair(document, she, mara) > 0.8
+    assert en.score_pair(document, mara, (5, 9)) < 0.2
+    with pytest.raises(InputError, match="hold no token"):
+        en.score_pair(document, mara, (4, 5))
+
+
+@pytest.mark.parametrize("given", [b"bytes", None, [["a", "b"]]])
+def test_other_types_are_explained(fast, given):
+    with pytest.raises(InputError, match="resolve_tokens"):
+        fast.resolve(given)
+
+
+@pytest.mark.parametrize(
+    "text", ["x" * 2_000_000, "he saw her " * 3000, "\0\ud800\x1b"], ids=["one word", "no sentence end", "controls"]
+)
+def test_extreme_texts_get_a_result(fast, text):
+    assert fast.resolve(text).text == text
+
+
+def test_a_name_on_the_first_and_last_pages_is_one_cluster(fast):
+    book = f"Orla Quill opened the door. {FILLER * 800}At last Orla Quill came home. She slept."
+    document = fast.resolve(book)
+    assert len(document.tokens) > 2 * WHOLE_TOKENS and ["Orla Quill", "Orla Quill", "She"] in texts(document)
+    first, last = book.index("Orla Quill"), book.rindex("Orla Quill")
+    assert fast.score_pair(document, (first, first + 10), (last, last + 10)) > 0.5
+
+
+def test_windows_keep_every_given_mention_and_follow_chains():
+    model = Resolver.load("en-fast", scheme="litbank").model
+    long_mention = Document.from_sentences("long", [["word"] * 90], [[(5, 70)], [(80, 81)]])
+    documents = [Document(each.id, each.tokens, each.sentence_ends, each.cluster_spans) for each in SAMPLE.test]
+    response = [
+        predict_in_windows(model, document, "gold", size=36, overlap=16) for document in (*documents, long_mention)
+    ]
+    assert [document.mentions for document in response] == [
+        document.mentions for document in (*documents, long_mention)
+    ]
+    assert score_documents(documents, response[:-1])["muc"]["recall"] > 70
+
+
+def test_one_slip_does_not_merge_two_characters():
+    entities = Entities(Document.from_sentences("d", ["Ann Eve she Ann Ann Eve Eve".split()]))
+    spans = [Span(start, start + 1) for start in range(7)]
+    for cluster in ([0], [1, 2], [2, 3, 4, 5], [6]):
+        members = tuple(spans[index] for index in cluster)
+        entities.add(members, [span for span in members if span not in entities.entity_of])
+    assert [[span.start for span in cluster] for cluster in entities.clusters()] == [[0, 3, 4, 5], [1, 2, 6]]
+
+
+@pytest.mark.parametrize("sentences", [False, True])
+def test_the_spacy_component(sentences):
+    nlp = spacy.blank("en")
+    if sentences:
+        nlp.add_pipe("sentencizer")
+    nlp.add_pipe("corefnet", config={"model": "en-fast"})
+    group = nlp("Peter parked   outside.\n\nHis car was new.").spans["coref_clusters_1"]
+    assert [span.text for span in group] == ["Peter", "His"] and len(group.attrs["confidences"]) == 2
+    assert not nlp("").spans

@@ -1,0 +1,55 @@
+import re
+from collections import defaultdict
+
+import pytest
+
+from corefnet.corpus import tokenise
+
+
+def with_clusters(marked):
+    """A document from text in which "[1 ...]" marks a mention of cluster 1."""
+    text, opened, clusters = "", [], defaultdict(list)
+    for part in re.split(r"(\[\d |\])", marked):
+        if part.startswith("["):
+            opened.append((part, len(text)))
+        elif part == "]":
+            label, start = opened.pop()
+            clusters[label].append((start, len(text)))
+        else:
+            text += part
+    document = tokenise(text)
+    return document.with_clusters(
+        [[document.span_of_characters(*span) for span in spans] for spans in clusters.values()]
+    )
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[1 Peter] parked outside. [1 His] car was new.", "Peter parked outside. Peter's car was new."),
+        (
+            "[1 Alice] waved. The driver saw [1 her] and took [1 her] bag.",
+            "Alice waved. The driver saw Alice and took Alice's bag.",
+        ),
+        (
+            "[1 Ann] came. I gave [1 her] the key, told [1 her] gently, met [1 her] family.",
+            "Ann came. I gave Ann the key, told Ann gently, met Ann's family.",
+        ),
+        ("[1 Ann] came. I gave [1 her] [2 books].", "Ann came. I gave Ann books."),
+        ("[1 He] sat down. [1 He] opened [1 his] book.", "He sat down. He opened his book."),
+        ("[1 Maria] phoned [2 [1 her] brother]. [2 He] hid.", "Maria phoned Maria's brother. Maria's brother hid."),
+        ("[1 The pilot] left, and [1 she] waved.", "The pilot left, and the pilot waved."),
+        ("I met [1 an owl]. [1 It] blinked.", "I met an owl. The owl blinked."),
+        ("[1 The boys] lost [1 their] ball. It is [1 theirs].", "The boys lost the boys' ball. It is the boys'."),
+        ("[1 James] took [1 his] hat.", "James took James's hat."),
+        ("[1 Jo's] dog bit [1 her].", "Jo's dog bit Jo."),
+        ("[1 The cook] ran. [1 She] was [1 Ida Roe].", "The cook ran. Ida Roe was Ida Roe."),
+        ("[1 Tom, who lost [1 his] job], left. [1 He] wept.", "Tom, who lost Tom's job, left. Tom wept."),
+        ("[1 A man with [1 his] dog] left.", "A man with the man's dog left."),
+        ('[1 Tom] hurt [1 himself]. "[1 I] am fine."', 'Tom hurt himself. "I am fine."'),
+        ("[1 [2 His] wife] met [2 [1 her] husband].", "His wife met her husband."),
+        ("[1 The\n  iPhone] fell.\n\n[1 It]  broke.", "The\n  iPhone fell.\n\nThe iPhone  broke."),
+    ],
+)
+def test_pronouns_take_their_clusters_best_name(marked, expected):
+    assert with_clusters(marked).resolved_text == expected
