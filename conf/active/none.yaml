@@ -5,14 +5,23 @@ seed_documents: 0
 seed_pairs: 100
 pool_documents: null
 round_size: 50
+round_minutes: null
+round_growth: 1.0
 budget: 600
+budget_minutes: null
 rounds: null
+stable_rounds: null
+stable_f1: 97.0
 seed_steps: 100
 steps_per_round: 50
 closure: true
 inertial_band: 0.75
 visit_cap: null
 narrow_band: 0.2
+passage_mentions: 20
+doubt: 0.05
+confident_share: 0.05
+mistake_rate: 0.0
 prices:
   question: 15.96
   correction: 15.57

@@ -20,6 +20,25 @@ class PairQuery:
 
 
 @dataclass(frozen=True)
+class AntecedentQuery:
+    """Does this mention refer to the proposed one? If not, to which, or to none, or is it no mention?"""
+
+    document: str
+    mention: Span
+    proposal: Span | None
+
+
+@dataclass(frozen=True)
+class PassageQuery:
+    """Read this stretch of tokens in order, answering for each of its mentions that is not settled."""
+
+    document: str
+    passage: Span
+    proposals: Proposals = field(hash=False)
+    settled: frozenset[Span] = frozenset()
+
+
+@dataclass(frozen=True)
 class DocumentQuery:
     """Annotate this whole document, checking the model's proposals."""
 
@@ -29,7 +48,7 @@ class DocumentQuery:
     pairs: int = 0
 
 
-Query = PairQuery | DocumentQuery
+Query = PairQuery | AntecedentQuery | PassageQuery | DocumentQuery
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,25 @@ class PairAnswer:
     anaphor: Span
     antecedent: Span
     same: bool
+
+
+@dataclass(frozen=True)
+class AntecedentAnswer:
+    document: str
+    mention: Span
+    #: None says that the mention starts a new entity.
+    antecedent: Span | None
+    #: Whether the model's proposal was wrong, and the antecedent that it had proposed, if any.
+    corrected: bool = False
+    rejected: Span | None = None
+
+
+@dataclass(frozen=True)
+class PassageAnswer:
+    """Every mention in this stretch of tokens has been named by an answer."""
+
+    document: str
+    passage: Span
 
 
 @dataclass(frozen=True)
@@ -59,8 +97,14 @@ class DocumentAnswer:
     pairs: int = 0
 
 
-Answer = PairAnswer | MentionAnswer | DocumentAnswer
-_KINDS: dict[str, type[Answer]] = {"pair": PairAnswer, "mention": MentionAnswer, "document": DocumentAnswer}
+Answer = PairAnswer | AntecedentAnswer | PassageAnswer | MentionAnswer | DocumentAnswer
+_KINDS: dict[str, type[Answer]] = {
+    "pair": PairAnswer,
+    "antecedent": AntecedentAnswer,
+    "passage": PassageAnswer,
+    "mention": MentionAnswer,
+    "document": DocumentAnswer,
+}
 
 
 class Logged(NamedTuple):

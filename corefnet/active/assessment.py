@@ -26,6 +26,8 @@ class Assessment:
     antecedents: Tensor
     mention_probabilities: Tensor
     vectors: Tensor
+    #: For each mention, the position of the first mention of its predicted entity.
+    groups: Tensor
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -44,6 +46,7 @@ def assess(model: CorefModel, example: Example, source: MentionSource) -> Assess
         model.antecedent_probabilities(scores),
         torch.ones(len(scores.links), device=scores.links.device) if logits is None else logits.sigmoid(),
         scores.vectors,
+        scores.mentions.new_tensor(model.group(scores, model.calibration(scores))),
     )
 
 
@@ -76,22 +79,61 @@ class Prospect:
         return self.assessment.distances[self.open_pairs[:, 0], self.open_pairs[:, 1]]
 
     @cached_property
+    def open_mentions(self) -> Tensor:
+        """``[mentions]``: true for those whose antecedent is still worth asking for."""
+        unsettled = [not self.knowledge.is_settled(span) for span in self.assessment.spans]
+        return torch.tensor(unsettled, dtype=torch.bool, device=self.assessment.mentions.device)
+
+    @cached_property
     def antecedents(self) -> Tensor:
         """The antecedent probabilities without the choices that answers rule out."""
         allowed = (self.assessment.antecedents + 1e-12) * (self.labels != DIFFERENT).tril()
         return allowed / allowed.sum(1, keepdim=True)
 
     @cached_property
-    def proposals(self) -> Proposals:
-        """The likeliest antecedent of each likely mention."""
+    def outcomes(self) -> Tensor:
+        """``[mentions, mentions + 2]``: the chance of each entity (at its first mention), "new" and "not a mention"."""
+        links = self.antecedents.tril(-1)
+        unlinked = self.antecedents.diagonal()
+        is_known = self._targets.validity(self.assessment.mentions) == 1
+        valid = self.assessment.mention_probabilities.masked_fill(is_known, 1)
+        entities = torch.zeros_like(links).index_add_(1, self.assessment.groups, links)
+        return torch.cat([entities, (unlinked * valid)[:, None], (unlinked * (1 - valid))[:, None]], dim=1)
+
+    @cached_property
+    def choices(self) -> Tensor:
+        """``[mentions]``: the likeliest antecedent in the likeliest entity, or the mention itself for none."""
+        size = len(self.antecedents)
+        own = torch.arange(size, device=self.antecedents.device)
+        if not size:
+            return own
+        entity = self.outcomes.argmax(1)
+        members = self.antecedents.tril(-1) * (self.assessment.groups == entity[:, None])
+        return torch.where(entity < size, members.argmax(1), own)
+
+    @cached_property
+    def _proposed(self) -> dict[Span, Span | None]:
         spans = self.assessment.spans
-        if not spans:
-            return {}
-        linking = self.antecedents.tril(-1)
-        best = torch.where(linking.sum(1) > 0.5, linking.argmax(1), -1).tolist()
-        likely = (self.assessment.mention_probabilities > 0.5).tolist()
+        return {spans[at]: None if choice == at else spans[choice] for at, choice in enumerate(self.choices.tolist())}
+
+    def proposal(self, mention: Span) -> Span | None:
+        return self._proposed[mention]
+
+    @cached_property
+    def proposals(self) -> Proposals:
+        """The proposal for each span that is more likely a mention than not."""
+        likely = (self.outcomes[:, -1] < 0.5).tolist()
         return {
-            span: spans[antecedent] if antecedent >= 0 else None
-            for span, antecedent, is_likely in zip(spans, best, likely, strict=True)
-            if is_likely or antecedent >= 0
+            span: self._proposed[span]
+            for span, is_likely in zip(self.assessment.spans, likely, strict=True)
+            if is_likely
         }
+
+    def rescored(self, assessment: Assessment) -> "Prospect":
+        """With new scores. What follows from the answers alone is kept if the instances are the very same."""
+        prospect = Prospect(assessment, self.knowledge)
+        if assessment.instances is self.assessment.instances:
+            vars(prospect).update(
+                {name: vars(self)[name] for name in ("_targets", "labels", "open_pairs") if name in vars(self)}
+            )
+        return prospect

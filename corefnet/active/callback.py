@@ -9,9 +9,11 @@ import pytorch_lightning as pl
 
 from corefnet.active.answers import Logged, from_plain, to_plain
 from corefnet.active.assessment import assess
+from corefnet.active.completion import Stability
 from corefnet.active.loop import ActiveLoop, Answerer
 from corefnet.document import Document
 from corefnet.errors import ConfigError
+from corefnet.model.base import MentionSource
 from corefnet.training.evaluation import Results, evaluate
 from corefnet.training.module import CorefModule
 
@@ -19,6 +21,13 @@ log = logging.getLogger(__name__)
 
 #: One point of a learning curve.
 Row = dict[str, Any]
+
+
+def curve_scores(results: Results, source: MentionSource) -> dict[str, float]:
+    """The scores with the pool's kind of mentions, if the model trains on that kind."""
+    by_source = next(iter(results.values()))
+    report = by_source.get(source) or next(iter(by_source.values()))
+    return {"pair_f1": report["pairwise"]["f1"], "conll_f1": report["conll_f1"]}
 
 
 class AcquisitionCallback(pl.Callback):
@@ -38,6 +47,9 @@ class AcquisitionCallback(pl.Callback):
         self.loop, self.answerer, self.test, self.on_round = loop, answerer, test, on_round
         self.curve: list[Row] = []
         self.finished = False
+        self.stability = Stability()
+        #: Gets the pool after each round's training, completed from the answers and the model.
+        self.on_completed: Callable[[list[Document]], None] | None = None
         if not loop.pool.log and not pretrained:
             raise ConfigError(
                 "the seed is empty, so there is nothing to train the first model on. Raise active.seed_pairs or "
@@ -65,7 +77,6 @@ class AcquisitionCallback(pl.Callback):
         trainer.should_stop = trainer.should_stop or self.finished
 
     def _finish_round(self, trainer: pl.Trainer, module: CorefModule) -> None:
-        loop = self.loop
         with module.averaged() as model:
             test_results = evaluate(model, module.data.examples(self.test))
             rows = [
@@ -77,31 +88,43 @@ class AcquisitionCallback(pl.Callback):
             if trainer.is_global_zero:
                 if self.on_round:
                     self.on_round(rows)
-                self.finished = loop.is_spent
-                if not self.finished:
-                    pool = module.data.examples(loop.pool.unfinished())
-                    loop.rescore(
-                        {example.document.id: assess(model, example, loop.settings.mentions) for example in pool}
-                    )
-                    self.finished = not loop.ask_round(self.answerer)
-                    if self.finished:
-                        log.warning(
-                            "the pool has nothing left to ask, so the run stops after %d answers", loop.totals.answers
-                        )
+                self.finished = not self._acquire(module)
         if trainer.world_size > 1:
             self.load_state_dict(trainer.strategy.broadcast(self.state_dict()))
 
+    def _acquire(self, module: CorefModule) -> bool:
+        """Score the pool and ask a round. False if the run is over."""
+        loop, model = self.loop, module.model
+        watches_pool = self.on_completed or loop.settings.stable_rounds
+        if watches_pool or not loop.is_spent:
+            pool = module.data.examples(loop.pool.unfinished())
+            loop.rescore({example.document.id: assess(model, example, loop.settings.mentions) for example in pool})
+        if watches_pool:
+            completed = loop.completed(model.schemes[model.default_scheme].keeps_singletons)
+            self.stability.add(completed, loop.settings.stable_f1)
+            if self.on_completed:
+                self.on_completed(completed)
+        if loop.is_spent:
+            return False
+        if self.stability.rounds == loop.settings.stable_rounds:
+            log.warning("the predictions have stopped changing, so the run stops after %d answers", loop.totals.answers)
+            return False
+        if not loop.ask_round(self.answerer):
+            log.warning("the pool has nothing left to ask, so the run stops after %d answers", loop.totals.answers)
+            return False
+        return True
+
     def _row(self, split: str, results: Results) -> Row:
-        by_source = next(iter(results.values()))
-        report = by_source.get(self.loop.settings.mentions) or next(iter(by_source.values()))
-        scores = {"pair_f1": report["pairwise"]["f1"], "conll_f1": report["conll_f1"]}
+        scores = curve_scores(results, self.loop.settings.mentions)
         return {"round": self.loop.round, "split": split, **asdict(self.loop.totals), **scores}
 
     def state_dict(self) -> dict[str, Any]:
         answers = [[entry.round, to_plain(entry.answer)] for entry in self.loop.pool.log]
-        return {"round": self.loop.round, "answers": answers, "curve": self.curve, "finished": self.finished}
+        progress = {"curve": self.curve, "finished": self.finished, "stability": asdict(self.stability)}
+        return {"round": self.loop.round, "answers": answers, **progress}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.stability = Stability(**state_dict["stability"])
         self.loop.pool.replay(Logged(round, from_plain(answer)) for round, answer in state_dict["answers"])
         self.loop.round, self.curve, self.finished = (
             state_dict["round"],

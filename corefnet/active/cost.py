@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from corefnet.active.answers import Answer, DocumentAnswer, Logged, MentionAnswer, PairAnswer
+from corefnet.active.answers import (
+    Answer,
+    AntecedentAnswer,
+    DocumentAnswer,
+    Logged,
+    MentionAnswer,
+    PairAnswer,
+    PassageAnswer,
+)
 from corefnet.settings import bounded
 
 
@@ -23,6 +31,10 @@ class Prices:
         match answer:
             case PairAnswer():
                 return self.question
+            case AntecedentAnswer():
+                return self.question + self.correction * answer.corrected
+            case PassageAnswer():
+                return 0.0  # Its questions are answers of their own.
             case MentionAnswer():
                 return self.question + self.correction
             case DocumentAnswer():
@@ -33,7 +45,7 @@ class Prices:
 
 def answer_count(answer: Answer) -> int:
     """A whole document counts one answer for each of its pairs, as in Miller et al."""
-    return answer.pairs if isinstance(answer, DocumentAnswer) else 1
+    return answer.pairs if isinstance(answer, DocumentAnswer) else int(not isinstance(answer, PassageAnswer))
 
 
 @dataclass(frozen=True)

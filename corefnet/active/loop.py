@@ -1,18 +1,21 @@
 """The one active-learning loop. People and simulations differ only in who answers, and when."""
 
+import math
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 
 import torch
 
-from corefnet.active.answers import Answer, PairQuery, Query
+from corefnet.active.answers import Answer, AntecedentQuery, Logged, PairQuery, Query
 from corefnet.active.assessment import Assessment, Prospect
+from corefnet.active.completion import complete
 from corefnet.active.cost import Totals, answer_count, totals
 from corefnet.active.pool import Pool
 from corefnet.active.selection import Visit
 from corefnet.active.settings import ActiveSettings
-from corefnet.active.strategies import PoolView, Strategy, strategy_named
+from corefnet.active.strategies import strategy_named
+from corefnet.active.view import PoolView, Strategy
 from corefnet.closure import UNKNOWN
 from corefnet.document import Document
 
@@ -32,11 +35,14 @@ class ActiveLoop:
         #: The round that answers are logged under. 0 is the seed.
         self.round = 0
         self._prospects: dict[str, Prospect] = {}
+        self._priced: tuple[list[Logged], int, Totals] | None = None
 
     def rescore(self, assessments: Mapping[str, Assessment]) -> None:
-        self._prospects |= {
-            name: Prospect(assessment, self.pool.knowledge[name]) for name, assessment in assessments.items()
-        }
+        for name, assessment in assessments.items():
+            is_new = name not in self._prospects
+            self._prospects[name] = (
+                Prospect(assessment, self.pool.knowledge[name]) if is_new else self.prospect(name).rescored(assessment)
+            )
 
     def prospect(self, document: str) -> Prospect:
         prospect, knowledge = self._prospects[document], self.pool.knowledge[document]
@@ -69,31 +75,67 @@ class ActiveLoop:
         knowledge = self.pool.knowledge[query.document]
         if isinstance(query, PairQuery):
             return knowledge.relation(query.anaphor, query.antecedent) == UNKNOWN
+        if isinstance(query, AntecedentQuery):
+            return not knowledge.is_settled(query.mention)
         return not knowledge.document.is_annotated
 
     @property
     def totals(self) -> Totals:
-        return totals(self.pool.log, self.settings.prices)
+        log = self.pool.log  # It only grows; a replay makes a new list.
+        if self._priced is None or self._priced[0] is not log or self._priced[1] != len(log):
+            self._priced = log, len(log), totals(log, self.settings.prices)
+        return self._priced[2]
+
+    def completed(self, keep_singletons: bool = True) -> list[Document]:
+        """Every document, finished from its answers and the latest scores. Answers always win."""
+        return [
+            complete(self.prospect(name), keep_singletons)
+            if name in self._prospects and not known.document.is_annotated
+            else known.document
+            for name, known in self.pool.knowledge.items()
+        ]
 
     @property
     def is_spent(self) -> bool:
         """Whether a limit of the settings has been reached."""
-        limits = ((self.settings.budget, self.totals.answers), (self.settings.rounds, self.round))
+        settings, spent = self.settings, self.totals
+        limits = (
+            (settings.budget, spent.answers),
+            (settings.budget_minutes, spent.minutes),
+            (settings.rounds, self.round),
+        )
         return any(limit is not None and used >= limit for limit, used in limits)
 
+    def _allowance(self, size: int | None) -> tuple[float, float]:
+        """The answers and the seconds that the round just begun may take."""
+        settings, spent = self.settings, self.totals
+        answers = math.inf if settings.budget is None else settings.budget - spent.answers
+        minutes = math.inf if settings.budget_minutes is None else settings.budget_minutes - spent.minutes
+        if size or settings.round_minutes is None:
+            return min(
+                answers, size or round(settings.round_size * settings.round_growth ** (self.round - 1))
+            ), 60 * minutes
+        # Measured from the start, so that a round which overshoots shortens the next, and all strategies retrain alike.
+        due = sum(settings.round_minutes * settings.round_growth**earlier for earlier in range(self.round))
+        return answers, 60 * min(minutes, max(due - spent.minutes, 1e-6))
+
     def ask_round(self, answerer: Answerer, size: int | None = None) -> bool:
-        """Ask one round within the budget. False if nothing was left to ask."""
-        wanted = size or self.settings.round_size
-        if self.settings.budget is not None:
-            wanted = min(wanted, self.settings.budget - self.totals.answers)
-        before = len(self.pool.log)
+        """Ask one round within the budget, of ``size`` answers if given. False if nothing was left to ask."""
+        prices, before = self.settings.prices, len(self.pool.log)
+        opened = {entry.answer.document for entry in self.pool.log[-1:] if entry.round}
         self.round += 1
+        wanted, seconds = self._allowance(size)
+        typical = max(prices.question + prices.correction / 2, 1.0)
         # Closure settles some of a batch on the way, so the batch is topped up until the round is full.
-        while wanted > 0 and (queries := self.query(wanted)):
+        while wanted > 0 and seconds > 0 and (queries := self.query(math.ceil(min(wanted, seconds / typical)))):
             for query in filter(self.is_open, queries):
                 answers = answerer(query)
                 self.update(answers)
                 wanted -= max(sum(map(answer_count, answers)), 1)
+                seconds -= sum(map(prices.seconds, answers)) + prices.document_change * (query.document not in opened)
+                opened.add(query.document)
+                if wanted <= 0 or seconds <= 0:
+                    break
         if len(self.pool.log) == before:
             self.round -= 1
         return len(self.pool.log) > before

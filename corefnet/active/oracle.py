@@ -3,18 +3,37 @@
 import random
 from collections.abc import Sequence
 
-from corefnet.active.answers import Answer, DocumentAnswer, DocumentQuery, MentionAnswer, PairAnswer, PairQuery, Query
+from corefnet.active.answers import (
+    Answer,
+    AntecedentAnswer,
+    AntecedentQuery,
+    DocumentAnswer,
+    DocumentQuery,
+    MentionAnswer,
+    PairAnswer,
+    PairQuery,
+    PassageAnswer,
+    PassageQuery,
+    Proposals,
+    Query,
+)
 from corefnet.active.loop import ActiveLoop
 from corefnet.active.settings import ActiveSettings
+from corefnet.closure import components
 from corefnet.document import Cluster, Document, Span
 from corefnet.errors import ConfigError, InputError
 from corefnet.model.base import MAX_SENTENCE_GAP
+from corefnet.model.decoding import clusters_of
+
+# A mistaken antecedent is one of this many mentions before the anaphor, or "new entity".
+_CONFUSABLE = 10
 
 
 class Oracle:
-    """Reveals what a person's answer would, and no more."""
+    """Reveals what a person's answer would, and no more. It errs in a share ``mistake_rate`` of its decisions."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[Document], mistake_rate: float = 0.0, seed: int = 0) -> None:
+        self.mistake_rate, self.seed = mistake_rate, seed
         self._documents = {document.id: document for document in documents}
         self._cluster_of: dict[str, dict[Span, Cluster]] = {
             document.id: {span: cluster for cluster in document.cluster_spans or () for span in cluster}
@@ -25,33 +44,68 @@ class Oracle:
         match query:
             case PairQuery():
                 return [self._pair(query)]
+            case AntecedentQuery():
+                return [self._antecedent(query.document, query.mention, {query.mention: query.proposal})]
+            case PassageQuery():
+                present = filter(query.passage.contains, self._documents[query.document].mentions)
+                asked = sorted({*present, *query.proposals} - query.settled)
+                answers = [self._antecedent(query.document, span, query.proposals) for span in asked]
+                return [*answers, PassageAnswer(query.document, query.passage)]
             case DocumentQuery():
                 return [self._document(query)]
+
+    def _slip(self, *question: object) -> random.Random | None:
+        """Randomness for a wrong answer, if this question gets one. The same question always does or never does."""
+        if not self.mistake_rate:
+            return None
+        chance = random.Random(f"{self.seed}/{question}")
+        return chance if chance.random() < self.mistake_rate else None
 
     def _pair(self, query: PairQuery) -> Answer:
         cluster_of = self._cluster_of[query.document]
         for span in (query.anaphor, query.antecedent):
             if span not in cluster_of:
                 return MentionAnswer(query.document, span, valid=False)
-        return PairAnswer(
-            query.document, query.anaphor, query.antecedent, query.antecedent in cluster_of[query.anaphor]
-        )
+        same = query.antecedent in cluster_of[query.anaphor]
+        return PairAnswer(query.document, query.anaphor, query.antecedent, same != bool(self._slip(query)))
 
-    def _is_right(self, document: str, mention: Span, proposal: Span | None) -> bool:
+    def _antecedent(self, document: str, mention: Span, proposals: Proposals) -> AntecedentAnswer | MentionAnswer:
         cluster = self._cluster_of[document].get(mention)
-        return cluster is not None and (cluster[0] == mention if proposal is None else proposal in cluster)
+        if cluster is None:
+            return MentionAnswer(document, mention, valid=False)
+        # After a "no", a person names the nearest antecedent.
+        right: list[Span | None] = [*reversed(cluster[: cluster.index(mention)])] or [None]
+        if chance := self._slip(document, mention):
+            nearby = [span for span in self._documents[document].mentions if span < mention][-_CONFUSABLE:]
+            right = [chance.choice([span for span in (None, *nearby) if span not in right] or right)]
+        if mention in proposals and proposals[mention] in right:
+            return AntecedentAnswer(document, mention, proposals[mention])
+        return AntecedentAnswer(document, mention, right[0], corrected=True, rejected=proposals.get(mention))
 
     def _document(self, query: DocumentQuery) -> DocumentAnswer:
         document = self._documents[query.document]
-        asked = sorted({*document.mentions, *query.proposals})[1:]
-        right = sum(
-            span in query.proposals and self._is_right(document.id, span, query.proposals[span]) for span in asked
+        answers = [
+            self._antecedent(document.id, span, query.proposals)
+            for span in sorted({*document.mentions, *query.proposals})
+        ]
+        corrections = sum(isinstance(answer, MentionAnswer) or answer.corrected for answer in answers[1:])
+        position = {span: index for index, span in enumerate(document.mentions)}
+        links = (
+            (position[answer.mention], position[answer.antecedent])
+            for answer in answers
+            if isinstance(answer, AntecedentAnswer) and answer.antecedent is not None
         )
-        return DocumentAnswer(document.id, document.cluster_spans or (), len(asked), len(asked) - right, query.pairs)
+        clusters = clusters_of(document.mentions, components(len(position), links))
+        return DocumentAnswer(document.id, clusters, len(answers[1:]), corrections, query.pairs)
 
 
-def simulation(documents: Sequence[Document], settings: ActiveSettings, seed: int) -> tuple[ActiveLoop, Oracle]:
-    """Hide the labels of annotated documents behind an oracle, and answer the seed, which no strategy affects."""
+def simulation(
+    documents: Sequence[Document], settings: ActiveSettings, seed: int, shuffle: bool = True
+) -> tuple[ActiveLoop, Oracle]:
+    """Hide the labels of annotated documents behind an oracle, and answer the seed, which no strategy affects.
+
+    Without ``shuffle``, the seed documents are the first ones given.
+    """
     if hidden := [document.id for document in documents if not document.is_annotated]:
         raise InputError(
             f'document "{hidden[0]}" has no complete labels for the simulated annotator. Use annotated documents.'
@@ -62,20 +116,20 @@ def simulation(documents: Sequence[Document], settings: ActiveSettings, seed: in
             "documents. Lower it."
         )
     chooser = random.Random(f"seed/{seed}")
-    shuffled = chooser.sample(documents, len(documents))
+    shuffled = chooser.sample(documents, len(documents)) if shuffle else list(documents)
     whole, rest = shuffled[: settings.seed_documents], shuffled[settings.seed_documents :][: settings.pool_documents]
-    oracle = Oracle(whole + rest)
+    oracle = Oracle(whole + rest, settings.mistake_rate, seed)
     loop = ActiveLoop([document.unlabelled(settings.mentions == "gold") for document in whole + rest], settings, seed)
     for document in whole:
         loop.update(oracle(DocumentQuery(document.id)))
     if settings.seed_pairs:
-        pairs = [(document.id, *pair) for document in rest for pair in _instances(document)]
+        pairs = [(document.id, *pair) for document in rest for pair in instances_of(document)]
         for pair in chooser.sample(pairs, min(settings.seed_pairs, len(pairs))):
             loop.update(oracle(PairQuery(*pair)))
     return loop, oracle
 
 
-def _instances(document: Document) -> list[tuple[Span, Span]]:
+def instances_of(document: Document) -> list[tuple[Span, Span]]:
     spans = document.mentions
     sentences = [document.sentence_of(span.start) for span in spans]
     pairs, first = [], 0

@@ -7,7 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from corefnet.active.answers import Answer, DocumentAnswer, Logged, MentionAnswer, PairAnswer
+from corefnet.active.answers import (
+    Answer,
+    AntecedentAnswer,
+    DocumentAnswer,
+    Logged,
+    MentionAnswer,
+    PairAnswer,
+    PassageAnswer,
+)
 from corefnet.closure import DIFFERENT, SAME, UNKNOWN, relations
 from corefnet.document import Document, PartialLabels, Span
 from corefnet.errors import InputError
@@ -16,8 +24,10 @@ from corefnet.errors import InputError
 class Knowledge:
     """What is known of one document. An answer gives a new `Knowledge`, and leaves this one as it was."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, disputed: frozenset[Span] = frozenset()) -> None:
         self.document = document
+        #: Mentions whose answer contradicted earlier ones. Asking again would only repeat the dispute.
+        self.disputed = disputed
 
     @property
     def labels(self) -> PartialLabels:
@@ -44,11 +54,28 @@ class Knowledge:
         rejected = self.is_rejected(first) or self.is_rejected(second)
         return DIFFERENT if rejected or max(first, second) in self.labels.first_mentions else UNKNOWN
 
+    def is_settled(self, mention: Span) -> bool:
+        """Whether there is no point in asking for this span's antecedent."""
+        if mention in self.disputed or mention in self.labels.first_mentions or self.is_rejected(mention):
+            return True
+        if mention not in self.positions:
+            return False
+        position = self.positions[mention]
+        before = self.relations[position, :position]
+        return bool((before == SAME).any() or (self.document.knows_all_mentions and (before == DIFFERENT).all()))
+
     def contradicts(self, answer: Answer) -> bool:
         """Whether the answer is at odds with earlier ones. A whole document replaces them instead."""
         match answer:
             case PairAnswer():
                 return self.relation(answer.anaphor, answer.antecedent) == (DIFFERENT if answer.same else SAME)
+            case AntecedentAnswer(mention=mention, antecedent=None):
+                position = self.positions.get(mention, 0)
+                return self.is_rejected(mention) or bool(
+                    position and (self.relations[position, :position] == SAME).any()
+                )
+            case AntecedentAnswer(mention=mention, antecedent=Span() as antecedent):
+                return self.relation(mention, antecedent) == DIFFERENT
             case MentionAnswer():
                 return answer.mention in (self.labels.non_mentions if answer.valid else self.positions)
         return False
@@ -57,9 +84,22 @@ class Knowledge:
         """With this answer too. If it contradicts the earlier ones, they stand."""
         if isinstance(answer, DocumentAnswer):
             return Knowledge(self.document.with_clusters(answer.clusters))
-        if self.document.is_annotated or self.contradicts(answer):
+        if self.document.is_annotated:
+            return self
+        if self.contradicts(answer):
+            if isinstance(answer, AntecedentAnswer | MentionAnswer):
+                return Knowledge(self.document, self.disputed | {answer.mention})
             return self
         match answer:
+            case AntecedentAnswer(mention=mention, antecedent=antecedent, rejected=rejected):
+                if antecedent is None:
+                    return self._adding((mention,), first_mentions=(mention,))
+                linked = self._adding((antecedent, mention), links=((antecedent, mention),))
+                if rejected in linked.positions and linked.relation(mention, rejected) == UNKNOWN:
+                    return linked._adding((), non_links=((rejected, mention),))
+                return linked
+            case PassageAnswer():
+                return self if self.document.knows_all_mentions else self._adding((), passages=(answer.passage,))
             case PairAnswer():
                 pair = (answer.antecedent, answer.anaphor)
                 if any(map(self.is_rejected, pair)):
@@ -75,7 +115,7 @@ class Knowledge:
     def _adding(self, mentions: Iterable[Span], **facts: tuple[object, ...]) -> "Knowledge":
         facts["mentions"] = tuple(span for span in mentions if span not in self.positions)
         grown = {name: getattr(self.labels, name) + more for name, more in facts.items()}
-        return Knowledge(replace(self.document, partial=replace(self.labels, **grown)))
+        return Knowledge(replace(self.document, partial=replace(self.labels, **grown)), self.disputed)
 
 
 class Pool:

@@ -19,9 +19,17 @@ class ActiveSettings:
     pool_documents: int | None = bounded(None, gt=0)
     #: Answers a round. A whole document is always finished, so it may overshoot this and the budget.
     round_size: int = bounded(50, gt=0)
-    #: The run stops at the first of these limits: answers and rounds since the seed.
+    #: If set, rounds are measured in modelled minutes instead, which is fair between kinds of question.
+    round_minutes: float | None = bounded(None, gt=0)
+    #: Each round is this many times the size of the one before.
+    round_growth: float = bounded(1.0, ge=1)
+    #: The run stops at the first of these limits: answers, minutes and rounds since the seed.
     budget: int | None = bounded(600, ge=0)
+    budget_minutes: float | None = bounded(None, ge=0)
     rounds: int | None = bounded(None, ge=0)
+    #: It also stops once the completed pool has agreed with the round before, to this CoNLL F1, so often in a row.
+    stable_rounds: int | None = bounded(None, gt=0)
+    stable_f1: float = bounded(97.0, ge=0, le=100)
     #: Training steps on the seed, and after each round.
     seed_steps: int = bounded(100, gt=0)
     steps_per_round: int = bounded(50, gt=0)
@@ -31,4 +39,10 @@ class ActiveSettings:
     #: The most answers that inertial asks in one visit to a document. None is the paper's rule.
     visit_cap: int | None = bounded(None, gt=0)
     narrow_band: float = bounded(0.2, ge=0)
+    passage_mentions: int = bounded(20, gt=0)
+    #: auto asks about a mention if the chance that the model is wrong exceeds this, and about this share of the rest.
+    doubt: float = bounded(0.05, ge=0, le=1)
+    confident_share: float = bounded(0.05, ge=0, le=1)
+    #: The share of the simulated annotator's decisions that are wrong.
+    mistake_rate: float = bounded(0.0, ge=0, le=1)
     prices: Prices = field(default_factory=Prices)

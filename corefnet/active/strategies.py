@@ -1,49 +1,13 @@
 """Strategies by name: each turns a view of the pool into the next queries."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterable, Sequence
+from functools import partial
 
-import torch
-from torch import Tensor
-
-from corefnet.active import selection
-from corefnet.active.answers import DocumentQuery, PairQuery, Query
+from corefnet.active import questions, selection
+from corefnet.active.answers import DocumentQuery, Query
 from corefnet.active.assessment import Prospect
-from corefnet.active.settings import ActiveSettings
+from corefnet.active.view import PoolView, Strategy
 from corefnet.settings import unknown_choice
-
-
-@dataclass
-class PoolView:
-    """All that a strategy may look at: scores and answers so far, and no gold label."""
-
-    prospects: Sequence[Prospect]
-    visit: selection.Visit
-    settings: ActiveSettings
-    generator: torch.Generator
-
-    @cached_property
-    def distances(self) -> Tensor:
-        return torch.cat([prospect.open_distances for prospect in self.prospects])
-
-    @cached_property
-    def documents(self) -> Tensor:
-        sizes = [len(prospect.open_pairs) for prospect in self.prospects]
-        return torch.repeat_interleave(torch.tensor(sizes, device=self.distances.device), output_size=sum(sizes))
-
-    def pair_queries(self, chosen: Tensor) -> list[Query]:
-        pairs = torch.cat([prospect.open_pairs for prospect in self.prospects])[chosen].tolist()
-        queries: list[Query] = []
-        for number, (anaphor, antecedent) in zip(self.documents[chosen].tolist(), pairs, strict=True):
-            prospect = self.prospects[number]
-            spans = prospect.assessment.spans
-            queries.append(PairQuery(prospect.document, spans[anaphor], spans[antecedent]))
-        return queries
-
-
-#: Returns queries for about ``count`` answers, best first, or none if nothing is left to ask.
-Strategy = Callable[[PoolView, int], list[Query]]
 
 
 def _random(view: PoolView, count: int) -> list[Query]:
@@ -59,21 +23,30 @@ def _inertial(view: PoolView, count: int) -> list[Query]:
     return view.pair_queries(selection.inertial(view.distances, view.documents, count, view.visit, band, cap))
 
 
-def whole_document(prospect: Prospect) -> DocumentQuery:
-    return DocumentQuery(prospect.document, prospect.proposals, int(prospect.assessment.instances.sum()))
-
-
-def _documents(rule: str, view: PoolView, count: int) -> list[Query]:
+def _whole_documents(ranked: Iterable[Prospect], count: int) -> list[Query]:
     queries: list[Query] = []
-    for number in selection.rank_documents(
-        rule, view.distances, view.documents, view.settings.narrow_band, view.generator
-    ).tolist():
-        query = whole_document(view.prospects[number])
-        queries.append(query)
-        count -= query.pairs
+    for prospect in ranked:
+        pairs = int(prospect.assessment.instances.sum())
+        queries.append(DocumentQuery(prospect.document, prospect.proposals, pairs))
+        count -= pairs
         if count <= 0:
             break
     return queries
+
+
+def _documents(rule: str, view: PoolView, count: int) -> list[Query]:
+    ranked = selection.rank_documents(rule, view.distances, view.documents, view.settings.narrow_band, view.generator)
+    return _whole_documents((view.prospects[number] for number in ranked.tolist()), count)
+
+
+def documents_in_order(names: Sequence[str]) -> Strategy:
+    """Whole documents, in a fixed order."""
+
+    def strategy(view: PoolView, count: int) -> list[Query]:
+        unfinished = {prospect.document: prospect for prospect in view.prospects}
+        return _whole_documents((unfinished[name] for name in names if name in unfinished), count)
+
+    return strategy
 
 
 STRATEGIES: dict[str, Strategy] = {
@@ -81,6 +54,11 @@ STRATEGIES: dict[str, Strategy] = {
     "uncertainty": _uncertainty,
     "inertial": _inertial,
     **{rule: partial(_documents, rule) for rule in selection.DOCUMENT_RULES},
+    "random_mention": questions.random_mention,
+    "entropy": questions.entropy,
+    "passage": questions.passage,
+    "cost_aware": questions.cost_aware,
+    "auto": questions.auto,
 }
 
 

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from corefnet import __version__
-from corefnet.cli import convert, download, evaluate, resolve, score, stats, train
+from corefnet.cli import convert, download, evaluate, resolve, score, simulate, stats, train
 from corefnet.errors import CorefnetError
 from corefnet.views import printable
 
 COMMANDS = {
     "resolve": resolve,
     "train": train,
+    "simulate": simulate,
     "evaluate": evaluate,
     "score": score,
     "stats": stats,
@@ -23,7 +24,7 @@ COMMANDS = {
     "download": download,
 }
 #: These hand all their arguments to Hydra.
-HYDRA_COMMANDS = ("train",)
+HYDRA_COMMANDS = ("train", "simulate")
 
 
 class _Parser(argparse.ArgumentParser):

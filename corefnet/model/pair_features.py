@@ -6,6 +6,7 @@ from torch import Tensor
 
 from corefnet import english
 from corefnet.model.embedders.base import Inputs
+from corefnet.model.mentions import MAX_WIDTH
 from corefnet.model.surface import MentionStrings
 
 PRONOUN_KINDS = len(english.PRONOUN_GROUPS) + 1
@@ -19,6 +20,12 @@ SURFACE_FEATURES = 14 + len(_TOKEN_GAPS + _MENTION_GAPS + _SENTENCE_GAPS + _QUOT
 def pronoun_kinds(inputs: Inputs, mentions: Tensor) -> Tensor:
     """Each mention's agreement group, or 0 if it is no pronoun."""
     return inputs["pronoun"][mentions[:, 0]] * (mentions[:, 1] - mentions[:, 0] == 1)
+
+
+def padded_tokens(mentions: Tensor) -> tuple[Tensor, Tensor]:
+    """``[mentions, MAX_WIDTH]``: each mention's first tokens, and which of those lie inside it."""
+    tokens = mentions[:, :1] + torch.arange(MAX_WIDTH, device=mentions.device)
+    return tokens.minimum(mentions[:, 1:] - 1), tokens < mentions[:, 1:]
 
 
 def word_overlap(inputs: Inputs, tokens: Tensor, inside: Tensor) -> Tensor:

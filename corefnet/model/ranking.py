@@ -14,7 +14,7 @@ from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.layers import Context, Dropout
 from corefnet.model.losses import EPSILON, IMPOSSIBLE, ranking_loss, right_antecedents
-from corefnet.model.mentions import MAX_WIDTH, MentionDetector
+from corefnet.model.mentions import MentionDetector
 from corefnet.model.surface import MentionStrings, mention_strings
 from corefnet.model.targets import Targets, earlier
 from corefnet.settings import bounded
@@ -64,8 +64,7 @@ class RankingModel(CorefModel):
 
     def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
         inputs = encoded.inputs
-        tokens = mentions[:, :1] + torch.arange(MAX_WIDTH, device=mentions.device)  # [mentions, MAX_WIDTH]
-        inside, tokens = tokens < mentions[:, 1:], tokens.minimum(mentions[:, 1:] - 1)
+        tokens, inside = pair_features.padded_tokens(mentions)
         vectors = self._mention_vectors(encoded, mentions, tokens, inside, given=mention_logits is None)
         prior = torch.zeros(len(mentions), device=mentions.device)
         if mention_logits is not None:

@@ -31,7 +31,7 @@ _RESULTS = (
 _MAY_CHANGE_ON_RESUME = ("trainer", "logger", "epochs", "output_dir", "resume", "overwrite")
 
 
-def _new_folder() -> Path:
+def new_folder() -> Path:
     stamp = datetime.now().strftime("%Y-%m-%d/%H-%M-%S")
     for number in count(1):
         folder = Path("outputs", stamp if number == 1 else f"{stamp}-{number}")
@@ -66,7 +66,7 @@ def check_folder(settings: RunSettings, config: Mapping[str, Any]) -> None:
 
 
 def claim_folder(settings: RunSettings, config: Mapping[str, Any]) -> Path:
-    folder = Path(settings.output_dir).expanduser() if settings.output_dir else _new_folder()
+    folder = Path(settings.output_dir).expanduser() if settings.output_dir else new_folder()
     if settings.overwrite and not settings.resume and (folder / CONFIG).is_file():
         for path in (folder / name for name in _RESULTS):
             if path.is_dir():

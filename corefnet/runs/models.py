@@ -34,6 +34,8 @@ class VectorSettings:
 def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefModel:
     options = dict(settings.model)
     kind = options.pop("kind")
+    if kind == "svm":
+        raise ConfigError('model=svm is a reference for studies, and cannot be saved. Use it with "corefnet simulate".')
     if kind not in saving.MODELS:
         raise unknown_choice("model", kind, saving.MODELS)
     model_class, settings_class = saving.MODELS[kind]
@@ -45,7 +47,7 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
         tags = {tag for document in documents for tag in document.tags or ()} - {""}
         model_settings = replace(model_settings, tags=tuple(sorted(tags)))
     torch.manual_seed(settings.seed)
-    embedder = _embedder(settings.embeddings, documents, settings.seed)
+    embedder = make_embedder(settings.embeddings, documents, settings.seed)
     _use_cache(embedder, settings)
     embedder.adapt(documents)
     model: CorefModel = model_class(
@@ -60,7 +62,7 @@ def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
         embedder.cache = cache_folder() / "features" if cache is True else Path(str(cache)).expanduser()
 
 
-def _embedder(config: dict[str, Any], documents: Sequence[Document], seed: int) -> Embedder:
+def make_embedder(config: dict[str, Any], documents: Sequence[Document], seed: int) -> Embedder:
     options = {key: value for key, value in config.items() if key not in ("kind", "cache")}
     kind = config["kind"]
     if kind == "transformer":

@@ -36,6 +36,12 @@ class Tracker:
         if self.run is not None:
             self.run.summary.update(dict(values))
 
+    def table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        if self.run is not None:
+            import wandb
+
+            self.run.log({name: wandb.Table(list(rows[0]), [list(row.values()) for row in rows])})
+
     def plot(self, name: str, plot: Plot) -> None:
         plots.save(plot.figure, self.folder / f"{name}.png")
         if self.run is not None:

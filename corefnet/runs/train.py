@@ -96,7 +96,9 @@ def prepare(settings: RunSettings, corpora: Sequence[Corpus]) -> tuple[CorefModu
     return module, CorefDataModule(model, labelled, dev, settings.optimiser.batch_tokens, settings.seed, progress)
 
 
-def acquisition(settings: RunSettings, corpora: Sequence[Corpus], model: CorefModel) -> AcquisitionCallback:
+def acquisition(
+    settings: RunSettings, corpora: Sequence[Corpus], model: CorefModel, shuffle: bool = True
+) -> AcquisitionCallback:
     active = settings.active
     if len(corpora) > 1:
         raise ConfigError(
@@ -110,7 +112,7 @@ def acquisition(settings: RunSettings, corpora: Sequence[Corpus], model: CorefMo
             "Use model.mentions=predicted "
             "with active.seed_documents or init_from."
         )
-    loop, oracle = simulation(corpora[0].train, active, settings.seed)
+    loop, oracle = simulation(corpora[0].train, active, settings.seed, shuffle)
     test = [document for document in corpora[0].test if document.tokens]
     return AcquisitionCallback(loop, oracle, test, pretrained=bool(settings.init_from))
 

@@ -231,7 +231,8 @@ def test_a_loss_that_is_not_finite_stops_the_run(cli):
 
 @pytest.mark.parametrize("experiment", [path.stem for path in (CONF / "experiment").iterdir()])
 def test_every_experiment_composes(cli, experiment):
-    assert "kind:" in cli("train", f"experiment={experiment}", "--cfg", "job").out
+    command = "simulate" if experiment.startswith("study_") else "train"
+    assert "kind:" in cli(command, f"experiment={experiment}", "--cfg", "job").out
 
 
 @pytest.mark.parametrize(("corpus", "kind"), [("sample", "corpus"), ("litbank", "glove"), ("files", "glove")])
@@ -242,7 +243,7 @@ def test_default_vectors_follow_the_corpus(cli, corpus, kind):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("active=uncertanty", 'Did you mean "uncertainty"? Choose from: average_uncertainty'),
+        ("active=uncertanty", 'Did you mean "uncertainty"? Choose from: auto, average_uncertainty'),
         ("active.strategy=nope", "Choose from: random, uncertainty, inertial"),
         ("data=litbnk", "litbank, ontogum"),
         ("modle=matrix", 'Did you mean "model"'),
@@ -258,6 +259,7 @@ def test_default_vectors_follow_the_corpus(cli, corpus, kind):
         ("data=ontonotes", "data.root=DIR"),
         ("data=ontonotes data.root=.", "no english *_gold_conll"),
         ("data.train=x.conll", "Add data=files"),
+        ("model=svm", "corefnet simulate"),
         ("resume=true", "output_dir=DIR"),
         ("active=random active.seed_pairs=0", "the seed is empty"),
         ("active=random active.mentions=predicted", "needs a mention detector"),

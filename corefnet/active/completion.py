@@ -1,0 +1,71 @@
+"""The "diluted" gold standard: documents finished from their answers and a model's predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from corefnet.active.assessment import Prospect
+from corefnet.closure import DIFFERENT, SAME
+from corefnet.document import Document, without_singletons
+from corefnet.metrics.counts import report, total
+from corefnet.model.decoding import clusters_of
+from corefnet.model.targets import Targets, span_tensor
+
+
+def complete(prospect: Prospect, keep_singletons: bool = True) -> Document:
+    """Every answer holds in the result. Where answers are silent, the model decides."""
+    knowledge, assessment = prospect.knowledge, prospect.assessment
+    document = knowledge.document
+    # Answers since the scoring may have added mentions, and ruled out others.
+    spans = sorted({*document.mentions, *(span for span in assessment.spans if not knowledge.is_rejected(span))})
+    if not spans:
+        return document.with_clusters(())
+    labels = Targets.of(document).links(span_tensor(spans)).numpy()
+    position = {span: index for index, span in enumerate(spans)}
+    rows = [row for row, span in enumerate(assessment.spans) if span in position]
+    places = [position[assessment.spans[row]] for row in rows]
+    weights = np.eye(len(spans))
+    weights[np.ix_(places, places)] = assessment.antecedents.cpu().numpy()[np.ix_(rows, rows)]
+    predicted = np.arange(len(spans)) + len(assessment.spans)
+    predicted[places] = assessment.groups.cpu().numpy()[rows]
+
+    groups = (labels == SAME).argmax(1)
+    apart = labels == DIFFERENT
+    for mention in np.flatnonzero(groups == np.arange(len(spans))):
+        mates = predicted[:mention] == predicted[mention]
+        if not mates.any():
+            continue
+        members = groups == mention
+        allowed = ~np.isin(groups[:mention], groups[apart[members].any(0)])
+        entities = np.bincount(groups[:mention], (weights[mention, :mention] + 1e-9 * mates) * allowed)
+        # If answers forbid the model's choice, its next one must beat "new entity".
+        if (mates & allowed).any() or entities.max() > weights[mention, mention]:
+            groups[members] = entities.argmax()
+
+    likely = {
+        span
+        for span, chance in zip(assessment.spans, assessment.mention_probabilities.tolist(), strict=True)
+        if chance > 0.5
+    }
+    clusters = [
+        each
+        for each in clusters_of(spans, groups.tolist())
+        if len(each) > 1 or each[0] in likely or each[0] in knowledge.positions
+    ]
+    return document.with_clusters(clusters if keep_singletons else without_singletons(clusters))
+
+
+@dataclass
+class Stability:
+    """For how many rounds in a row the completed pool has hardly changed. Its fields are plain, for checkpoints."""
+
+    rounds: int = 0
+    latest: list[list[list[tuple[int, int]]]] = field(default_factory=list)
+
+    def add(self, completed: Sequence[Document], least_f1: float) -> None:
+        clusters = [
+            [[(start, end) for start, end in cluster] for cluster in each.cluster_spans or ()] for each in completed
+        ]
+        agrees = bool(self.latest) and report(total(zip(self.latest, clusters, strict=True)))["conll_f1"] >= least_f1
+        self.rounds, self.latest = self.rounds + 1 if agrees else 0, clusters

@@ -1,0 +1,152 @@
+"""Learning curves averaged over cells, and what they cost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+Row = Mapping[str, Any]
+WITHIN_POINTS = 1.5
+
+
+@dataclass
+class Curves:
+    """One strategy's results in every fold and seed, on one split."""
+
+    name: str
+    rule: str
+    protocol: str
+    cells: list[list[Row]]
+    #: The scores of models trained on every label.
+    full: list[Row] = field(default_factory=list)
+    completed: list[list[Row]] = field(default_factory=list)
+    diluted: list[Row] = field(default_factory=list)
+    shares: list[Mapping[str, float]] = field(default_factory=list)
+
+
+class Mean(NamedTuple):
+    costs: NDArray[np.float64]
+    scores: NDArray[np.float64]
+    #: Half the width of the 95% confidence interval.
+    margins: NDArray[np.float64]
+
+    def cost_to_reach(self, target: float | None) -> float | None:
+        """Where the curve first meets the target, between its points if need be."""
+        if target is None or not (self.scores >= target).any():
+            return None
+        first = int((self.scores >= target).argmax())
+        steps = slice(max(first - 1, 0), first + 1)
+        return float(np.interp(target, self.scores[steps], self.costs[steps]))
+
+    def average_until(self, cost: float) -> float:
+        """The area under the curve, over its width."""
+        return float(np.interp(np.linspace(0, cost, 2001), self.costs, self.scores).mean())
+
+
+def mean_curve(cells: Sequence[Sequence[Row]], axis: str, metric: str) -> Mean:
+    """Cells are measured at different costs, so each is interpolated, as far as all of them go."""
+    end = min(cell[-1][axis] for cell in cells)
+    costs = np.unique([row[axis] for cell in cells for row in cell if row[axis] <= end]).astype(float)
+    scores = np.array(
+        [
+            np.interp(costs, [row[axis] for row in cell], np.array([row[metric] for row in cell], float))
+            for cell in cells
+        ]
+    )
+    margins = (
+        stats.t.ppf(0.975, len(cells) - 1) * scores.std(0, ddof=1) / len(cells) ** 0.5 if len(cells) > 1 else 0 * costs
+    )
+    return Mean(costs, scores.mean(0), margins)
+
+
+def mean_of(rows: Sequence[Row], metric: str) -> float | None:
+    values = [row[metric] for row in rows if row[metric] is not None]
+    return float(np.mean(values)) if values else None
+
+
+@dataclass
+class Summary:
+    """One strategy against one kind of cost. None is "never reached" or "nothing to compare with"."""
+
+    strategy: str
+    axis: str
+    spent: float
+    final: float
+    full: float | None
+    to_95: float | None
+    to_99: float | None
+    to_within: float | None
+    #: The mean score up to the cost that every strategy of its protocol reached.
+    area: float
+    baseline: str | None
+    #: The share of the baseline's cost that is saved in reaching the baseline's final score.
+    saving: float | None
+    document_changes: float
+
+
+def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
+    summaries = []
+    for axis in ("answers", "minutes"):
+        means = {each.name: mean_curve(each.cells, axis, metric) for each in strategies}
+        for each in strategies:
+            mean, full = means[each.name], mean_of(each.full, metric)
+            peers = [other for other in strategies if other.protocol == each.protocol]
+            baseline = next((other.name for other in peers if other.rule.startswith("random")), None)
+            saving = None
+            if baseline:
+                target = float(means[baseline].scores[-1])
+                own, theirs = mean.cost_to_reach(target), means[baseline].cost_to_reach(target)
+                saving = 1 - own / theirs if own is not None and theirs else None
+            targets = (None, None, None) if full is None else (0.95 * full, 0.99 * full, full - WITHIN_POINTS)
+            to_95, to_99, to_within = map(mean.cost_to_reach, targets)
+            area = mean.average_until(min(means[other.name].costs[-1] for other in peers))
+            changes = float(np.mean([cell[-1]["document_changes"] for cell in each.cells]))
+            spent, final = float(mean.costs[-1]), float(mean.scores[-1])
+            summaries.append(
+                Summary(each.name, axis, spent, final, full, to_95, to_99, to_within, area, baseline, saving, changes)
+            )
+    return summaries
+
+
+def table(summaries: Sequence[Summary], axis: str) -> list[list[str]]:
+    """The rows of a table against one cost, headings first."""
+
+    def shown(value: float | None, form: str) -> str:
+        return "-" if value is None else format(value, form)
+
+    rows = [
+        [
+            "Strategy",
+            axis.capitalize(),
+            "Final",
+            "Full data",
+            "To 95%",
+            "To 99%",
+            f"To within {WITHIN_POINTS}",
+            "Area",
+            "Saving",
+            "Against",
+            "Document changes",
+        ]
+    ]
+    for each in (summary for summary in summaries if summary.axis == axis):
+        scores = [shown(value, ".1f") for value in (each.final, each.full)]
+        costs = [shown(value, ",.0f") for value in (each.to_95, each.to_99, each.to_within)]
+        saving = (
+            ["-", "-"] if each.baseline in (None, each.strategy) else [shown(each.saving, ".0%"), str(each.baseline)]
+        )
+        rows.append(
+            [
+                each.strategy,
+                f"{each.spent:,.0f}",
+                *scores,
+                *costs,
+                f"{each.area:.1f}",
+                *saving,
+                f"{each.document_changes:,.0f}",
+            ]
+        )
+    return rows
