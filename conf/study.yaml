@@ -8,5 +8,6 @@ documents: null
 cut_mentions: null
 full: true
 dilute: false
+split: test
 metric: pair_f1
 reprice: {}

@@ -1,5 +1,5 @@
 # @package _global_
-# corefnet simulate: a LitBank-only model asks about OntoGUM for 16 hours. Add init_from=RUN, a run of source_litbank.
+# corefnet simulate: a LitBank-only model asks about OntoGUM for 16 hours. Add init_from=RUN, a run of ranking_litbank.
 defaults:
   - override /data: ontogum
   - override /model: ranking

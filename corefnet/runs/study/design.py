@@ -42,6 +42,8 @@ class StudySettings:
     cut_mentions: int | None = bounded(None, gt=1)
     full: bool = True
     dilute: bool = False
+    #: The split that the report shows. Use dev while choosing settings. Without a test split, it is dev.
+    split: Literal["dev", "test"] = "test"
     metric: Literal["pair_f1", "conll_f1"] = "pair_f1"
     #: Other prices for the same answers, each giving the report another table.
     reprice: dict[str, dict[str, float]] = field(default_factory=dict)

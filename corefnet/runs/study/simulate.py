@@ -121,7 +121,7 @@ def _for_report(
     results: Sequence[tuple[Cell, CellResult]], settings: StudySettings, corpus: Corpus, name: str
 ) -> Study:
     first = results[0][0]
-    split = "test" if any(row["split"] == "test" for row in results[0][1].curve) else "dev"
+    split = settings.split if any(row["split"] == "test" for row in results[0][1].curve) else "dev"
 
     def of_split(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         return [row for row in rows if row["split"] == split]
