@@ -100,6 +100,8 @@ class SourceRows:
     lines: tuple[str | tuple[str, ...], ...]
     #: For each token, its index in ``lines``.
     token_lines: tuple[int, ...]
+    #: Whether the lines give no document id, so that the file's name stood in.
+    nameless: bool = False
 
 
 @dataclass(frozen=True)

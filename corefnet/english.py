@@ -1,7 +1,9 @@
 """The little English that corefnet knows by rule: pronouns, heads, names and spacing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 # Each group holds the forms that agree with one another.
 PRONOUN_GROUPS = (
@@ -26,13 +28,30 @@ POSSESSIVE_MARKS = frozenset({"'s", "’s", "'", "’"})
 _ENDS_HEAD_PHRASE = PREPOSITIONS | RELATIVES | {",", "(", ":", ";", "--", "—"}
 _CLINGS_LEFT = re.compile(r"[.,;:!?%)\]}”’]+|['’](?:s|ll|ve|d|re|m)|n['’]t", re.IGNORECASE)
 _CLINGS_RIGHT = frozenset("([{“‘$")
+_POSSESSIVE_DETERMINERS = frozenset({"my", "our", "your", "his", "her", "its", "their"})
 _NAME_PARTICLES = frozenset({"of", "de", "van", "von", "la", "le", "du", "da", "di", "al", "bin", "-", "."})
 _NEVER_A_NAME = (
     PRONOUN_GROUP.keys()
     | DETERMINERS
     | RELATIVES
-    | {"here", "there", "one", "someone", "everyone", "nobody", "today", "yesterday", "tomorrow"}
-    | {"sir", "madam", "mother", "father", "mamma", "papa", "mr.", "mrs.", "miss", "dr."}
+    | {
+        "here",
+        "there",
+        "one",
+        "someone",
+        "everyone",
+        "nobody",
+        "people",
+        "others",
+        "what",
+        "everything",
+        "something",
+        "nothing",
+        "today",
+        "yesterday",
+        "tomorrow",
+    }
+    | {"sir", "madam", "mother", "father", "mamma", "papa", "mom", "mum", "dad", "mr.", "mrs.", "miss", "dr."}
 )
 
 
@@ -75,7 +94,16 @@ def name_of(words: Sequence[str]) -> str | None:
     if not (capitalised and words[0][0].isupper() and words[-1][0].isupper()):
         return None
     name = " ".join(words).lower()
-    return None if name in _NEVER_A_NAME else name
+    return None if name in _NEVER_A_NAME or words[0].lower() in _POSSESSIVE_DETERMINERS else name
+
+
+def common_words(tokens: Sequence[str]) -> set[str]:
+    """The words that a text has in lower case more often than capitalised in mid-sentence, so are not its names."""
+    lower = Counter(token for token in tokens if token.islower())
+    capitalised = Counter(
+        token.lower() for before, token in pairwise(tokens) if token[0].isupper() and before[-1].isalnum()
+    )
+    return set(lower - capitalised)
 
 
 def spaces_before(tokens: Sequence[str]) -> list[bool]:

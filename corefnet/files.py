@@ -96,4 +96,10 @@ def write_text(path: Path, text: str | Iterable[str]) -> None:
     """Write UTF-8 atomically, gzipped if the name ends in .gz."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
-        file.writelines([text] if isinstance(text, str) else text)
+        try:
+            file.writelines([text] if isinstance(text, str) else text)
+        except UnicodeEncodeError as error:
+            near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
+            raise InputError(
+                f"{path}: the text holds half of a character, in {near}. Correct it, or write jsonlines."
+            ) from None

@@ -6,7 +6,7 @@ import torch
 
 from corefnet.document import Document, PartialLabels, Span
 from corefnet.model.base import CorefModel
-from corefnet.prediction import WHOLE_TOKENS
+from corefnet.windows import WHOLE_TOKENS
 
 _CONTEXT_TOKENS = 400
 

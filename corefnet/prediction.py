@@ -11,10 +11,8 @@ from corefnet.document import Cluster, Document, PartialLabels, Span, without_si
 from corefnet.model.base import CorefModel, MentionSource, Scores
 from corefnet.model.decoding import clusters_of
 from corefnet.model.targets import span_list
-from corefnet.windows import cut
+from corefnet.windows import WHOLE_TOKENS, cut
 
-#: Up to this many tokens are read at once. A longer document is read in overlapping windows.
-WHOLE_TOKENS = 4000
 WINDOW_TOKENS, OVERLAP_TOKENS = 2000, 150
 # A name that stands alone in its window may recur in a later one, so it is kept on weaker evidence.
 _NAME_CUTOFF = -3.0
@@ -55,9 +53,14 @@ class Entities:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.entity_of: dict[Span, int] = {}
+        self._common = english.common_words(document.tokens)
         self._merged_into: list[int] = []
         self._named: set[int] = set()
         self._bearers: dict[str, Counter[int]] = defaultdict(Counter)
+
+    def name(self, span: Span) -> str | None:
+        name = english.name_of(self.document.words(span))
+        return None if name is None or self._common.issuperset(name.split()) else name
 
     def _root(self, entity: int) -> int:
         while self._merged_into[entity] != entity:
@@ -66,7 +69,7 @@ class Entities:
 
     def add(self, cluster: Cluster, new: Iterable[Span]) -> None:
         """Take a window's cluster, of which only the ``new`` mentions lie past the earlier windows."""
-        names = Counter(filter(None, (english.name_of(self.document.words(span)) for span in cluster)))
+        names = Counter(filter(None, map(self.name, cluster)))
         shared = Counter(self._root(self.entity_of[span]) for span in cluster if span in self.entity_of)
         by_name: Counter[int] = Counter()
         for name, count in names.items():
@@ -121,9 +124,7 @@ def predict_in_windows(
             span for span, logit in zip(spans, logits, strict=True) if logit > calibration.mention_cutoff
         )
         names = {
-            span
-            for span, logit in zip(spans, logits, strict=True)
-            if logit > _NAME_CUTOFF and english.name_of(document.words(span))
+            span for span, logit in zip(spans, logits, strict=True) if logit > _NAME_CUTOFF and entities.name(span)
         }
         for cluster in sorted(clusters_of(spans, groups), key=len, reverse=True):
             if len(cluster) > 1 or cluster[0] in may_stand_alone or cluster[0] in names:

@@ -4,6 +4,16 @@ from bisect import bisect_left, bisect_right
 
 from corefnet.document import Document, Span
 
+#: Scores grow with the square of a document's mentions, so a model reads at most this many tokens at once.
+WHOLE_TOKENS = 4000
+
+
+def pieces(document: Document) -> list[Document]:
+    """The document itself if a model can read it at once, else its parts."""
+    if len(document.tokens) <= WHOLE_TOKENS:
+        return [document]
+    return [document.excerpt(window) for window in cut(document, WHOLE_TOKENS * 3 // 4)]
+
 
 def cut(document: Document, size: int, overlap: int = 0) -> list[Span]:
     """Stretches of at most ``size`` tokens that cover the document, each starting up to ``overlap`` tokens early.

@@ -31,10 +31,7 @@ def test_the_gpu_tests_are_collected_without_the_other_libraries():
         "cuda",
         "--collect-only",
         "-q",
-        "-p",
-        "no:hypothesispytest",
-        "-p",
-        "no:hydra_pytest",
+        "--disable-plugin-autoload",
     ]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 0 and "test_every_strategy_selects_the_same" in result.stdout, result.stdout
+    assert result.returncode == 0 and "test_every_strategy_selects_the_same" in result.stdout, result.stderr

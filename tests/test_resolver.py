@@ -11,7 +11,8 @@ import spacy
 from corefnet import Document, InputError, Resolver, Span
 from corefnet.locations import CHECKPOINTS
 from corefnet.metrics import score_documents
-from corefnet.prediction import WHOLE_TOKENS, Entities, predict_in_windows
+from corefnet.prediction import Entities, predict_in_windows
+from corefnet.windows import WHOLE_TOKENS
 from tests.helpers import ROOT, SAMPLE, story
 
 CASES = [json.loads(line) for line in (ROOT / "tests/raw_texts.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -123,6 +124,12 @@ def test_windows_keep_every_given_mention_and_follow_chains():
     assert score_documents(documents, response[:-1])["muc"]["recall"] > 70
 
 
+def test_a_capital_at_a_sentence_start_makes_no_name():
+    words = "Men like men . Rose met Rose by a rose . Zia saw My Father".split()
+    entities = Entities(Document.from_sentences("d", [words]))
+    assert [entities.name(Span(*span)) for span in ((0, 1), (4, 5), (11, 12), (13, 15))] == [None, "rose", "zia", None]
+
+
 def test_one_slip_does_not_merge_two_characters():
     entities = Entities(Document.from_sentences("d", ["Ann Eve she Ann Ann Eve Eve".split()]))
     spans = [Span(start, start + 1) for start in range(7)]
@@ -138,6 +145,7 @@ def test_the_spacy_component(sentences):
     if sentences:
         nlp.add_pipe("sentencizer")
     nlp.add_pipe("corefnet", config={"model": "en-fast"})
-    group = nlp("Peter parked   outside.\n\nHis car was new.").spans["coref_clusters_1"]
+    doc = nlp("Peter went   to work.\n\nHis car was new.")
+    group = doc.spans["coref_clusters_1"]
     assert [span.text for span in group] == ["Peter", "His"] and len(group.attrs["confidences"]) == 2
     assert not nlp("").spans

@@ -58,7 +58,9 @@ class AcquisitionCallback(pl.Callback):
 
     def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         module = cast(CorefModule, pl_module)
-        if not self.loop.pool.log and not self.finished:
+        if self.finished:
+            self._acquire(trainer, module)  # A resumed run may have been given a larger budget.
+        elif not self.loop.pool.log:
             # No seed: round 0 is the model as it came.
             module.validate_and_keep()
             self._finish_round(trainer, module)
@@ -77,25 +79,26 @@ class AcquisitionCallback(pl.Callback):
         trainer.should_stop = trainer.should_stop or self.finished
 
     def _finish_round(self, trainer: pl.Trainer, module: CorefModule) -> None:
-        with module.averaged() as model:
-            test_results = evaluate(model, module.data.examples(self.test))
-            rows = [
-                self._row(split, results)
-                for split, results in (("dev", module.dev_results), ("test", test_results))
-                if results
-            ]
-            self.curve += rows
-            if trainer.is_global_zero:
-                if self.on_round:
-                    self.on_round(rows)
-                self.finished = not self._acquire(module)
+        with module.averaged():
+            splits = {"dev": module.dev_results, "test": evaluate(module.data.examples, self.test)}
+        rows = [self._row(split, results) for split, results in splits.items() if results]
+        self.curve += rows
+        if self.on_round and trainer.is_global_zero:
+            self.on_round(rows)
+        self._acquire(trainer, module)
+
+    def _acquire(self, trainer: pl.Trainer, module: CorefModule) -> None:
+        """The first rank chooses, and the others take over its state."""
+        if trainer.is_global_zero:
+            with module.averaged():
+                self.finished = not self._ask(module)
         if trainer.world_size > 1:
             self.load_state_dict(trainer.strategy.broadcast(self.state_dict()))
 
-    def _acquire(self, module: CorefModule) -> bool:
+    def _ask(self, module: CorefModule) -> bool:
         """Score the pool and ask a round. False if the run is over."""
         loop, model = self.loop, module.model
-        watches_pool = self.on_completed or loop.settings.stable_rounds
+        watches_pool = (self.on_completed or loop.settings.stable_rounds) and not self.finished
         if watches_pool or not loop.is_spent:
             pool = module.data.examples(loop.pool.unfinished())
             loop.rescore({example.document.id: assess(model, example, loop.settings.mentions) for example in pool})
@@ -106,13 +109,12 @@ class AcquisitionCallback(pl.Callback):
                 self.on_completed(completed)
         if loop.is_spent:
             return False
-        if self.stability.rounds == loop.settings.stable_rounds:
-            log.warning("the predictions have stopped changing, so the run stops after %d answers", loop.totals.answers)
-            return False
-        if not loop.ask_round(self.answerer):
-            log.warning("the pool has nothing left to ask, so the run stops after %d answers", loop.totals.answers)
-            return False
-        return True
+        is_stable = self.stability.rounds == loop.settings.stable_rounds
+        if not is_stable and loop.ask_round(self.answerer):
+            return True
+        reason = "the predictions have stopped changing" if is_stable else "the pool has nothing left to ask"
+        log.warning("%s, so the run stops after %d answers", reason, loop.totals.answers)
+        return False
 
     def _row(self, split: str, results: Results) -> Row:
         scores = curve_scores(results, self.loop.settings.mentions)

@@ -11,7 +11,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from corefnet.errors import ConfigError
+from corefnet.errors import ConfigError, CorefnetError
 from corefnet.locations import CONF
 from corefnet.settings import unknown_choice
 
@@ -35,10 +35,17 @@ def launch(name: str, task: Callable[[DictConfig], None], arguments: Sequence[st
     rest = [argument if sweeps else _quoted(argument) for argument in arguments if argument not in sweeps]
     rest = [*_implied_by_init_from(arguments), *rest]
 
+    mistakes: list[CorefnetError] = []
+
     def with_own_arguments(config: DictConfig) -> None:
         # Lightning starts its other processes by running sys.argv again, so that must be the whole command.
         sys.argv = command
-        task(config)
+        try:
+            task(config)
+        except CorefnetError as error:
+            if sweeps:
+                raise  # Hydra adds a line that says which job it was.
+            mistakes.append(error)
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Makes Hydra raise, instead of printing a traceback.
     sys.argv = [f"corefnet {name}", *sweeps, *rest]
@@ -48,6 +55,8 @@ def launch(name: str, task: Callable[[DictConfig], None], arguments: Sequence[st
         raise _explained(error, name, rest) from None
     finally:
         sys.argv = command
+    if mistakes:
+        raise mistakes[0]
 
 
 def _quoted(argument: str) -> str:
@@ -61,14 +70,31 @@ def _quoted(argument: str) -> str:
 
 
 def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
-    """A continued model takes the training defaults of its own kind, unless the command chooses."""
+    """A continued model's own settings become the defaults, so that the recorded options are the true ones."""
     given = dict(argument.partition("=")[::2] for argument in arguments)
-    if given.get("init_from", "null") == "null" or {"model", "experiment", "+experiment"} & given.keys():
+    if given.get("init_from", "null") == "null":
         return []
-    from corefnet.model.saving import read_description
+    from corefnet.model.saving import SHAPE_SETTINGS, read_description
 
-    model = read_description(given["init_from"].strip("'\""))["model"]
-    return [f"model={model['kind']}", f"model.mentions={model['mentions']}"]
+    description = read_description(given["init_from"].strip("'\""))
+    model, embedder = description["model"], description["embedder"]
+    for key in (
+        key for key in given if key.startswith("embeddings") and key not in ("embeddings.tune", "embeddings.cache")
+    ):
+        if key != "embeddings" or given[key] != embedder["kind"]:
+            raise ConfigError(f"init_from keeps its own embedder, so {key} would do nothing. Remove it.")
+    if given.get("model", model["kind"]) != model["kind"]:
+        raise ConfigError(f"init_from={given['init_from']} is a {model['kind']} model. Remove model={given['model']}.")
+    # An experiment file has its own say in everything but the sizes.
+    kept = SHAPE_SETTINGS & model.keys() if "experiment" in given else model.keys() - {"kind", "tags"}
+    implied = [f"model={model['kind']}", *(f"model.{key}={model[key]}" for key in sorted(kept))]
+    if embedder["kind"] == "transformer":
+        implied += [
+            "embeddings=transformer",
+            _quoted(f"embeddings.name={embedder['name']}"),
+            f"embeddings.tune={embedder['tune']}",
+        ]
+    return [override for override in implied if override.partition("=")[0] not in given]
 
 
 def _explained(error: Exception, name: str, overrides: Sequence[str]) -> ConfigError:

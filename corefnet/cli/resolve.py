@@ -34,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     output = options.output
-    if output and output.exists() and any(output.samefile(name) for name in options.files if os.path.exists(name)):
+    inputs = formats.find_files(name for name in options.files if name != "-")
+    if output and output.exists() and any(output.samefile(path) for path, _ in inputs):
         raise InputError(f"{output}: it is one of the inputs, and would be replaced. Choose another --output.")
     documents = _read(options)
     first = next(documents, None)  # A bad input is reported before the model takes its seconds to load.

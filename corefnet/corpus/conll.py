@@ -127,7 +127,7 @@ def _read_document(lines: Sequence[str], first_line: int, file: str, stem: str, 
         clusters,
         tags=_optional_column(rows, _TAG),
         speakers=_optional_column(rows, _SPEAKER),
-        source=SourceRows("conll", tuple(kept), tuple(token_lines)),
+        source=SourceRows("conll", tuple(kept), tuple(token_lines), nameless=not _document_id(lines[0], "")),
     )
 
 

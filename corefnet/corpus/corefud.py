@@ -12,9 +12,12 @@ from corefnet.errors import InputError
 _NEWDOC = re.compile(r"\s*#\s*newdoc\b(?:\s+id\s*=(.*))?")
 _FIELDS = re.compile(r"\s*#\s*global\.Entity\s*=(.*)")
 _SPEAKER = re.compile(r"\s*#\s*speaker\s*=(.*)")
+_TYPED_ENTITY = re.compile(r"Entity=[^|]*\([^-()|]+-[^-()|]")
 _ROW_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
-_ID, _FORM, _UPOS, _XPOS, _HEAD, _MISC, _WIDTH = 0, 1, 3, 4, 6, 9, 10
+_ID, _FORM, _UPOS, _XPOS, _FEATURES, _HEAD, _MISC, _WIDTH = 0, 1, 3, 4, 5, 6, 9, 10
 _HEADER = "# global.Entity = eid-etype-head-other"
+# A header holds for the rest of the file, so a document without labels has to say so.
+_UNANNOTATED = "# coreference = unannotated"
 
 
 def _split_row(line: str) -> list[str]:
@@ -25,11 +28,14 @@ def _split_row(line: str) -> list[str]:
 
 def looks_like_row(line: str) -> bool:
     row = _split_row(line)
-    return len(row) == _WIDTH and bool(_ROW_ID.fullmatch(row[_ID])) and (row[_HEAD] == "_" or row[_HEAD].isdigit())
+    if len(row) != _WIDTH or not _ROW_ID.fullmatch(row[_ID]):
+        return False
+    has_attributes = all(row[column] == "_" or "=" in row[column] for column in (_FEATURES, _MISC))
+    return (row[_HEAD] == "_" or row[_HEAD].isdigit()) and ("\t" in line or has_attributes)
 
 
 def is_header(line: str) -> bool:
-    return bool(_NEWDOC.match(line) or _FIELDS.match(line))
+    return bool(_NEWDOC.match(line) or _FIELDS.match(line) or line.strip() == _UNANNOTATED)
 
 
 def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterator[Document]:
@@ -76,6 +82,7 @@ def _read_document(
                 kept.append("")
             elif content:
                 kept.append(content)
+            annotated = annotated and content != _UNANNOTATED
             if named := _SPEAKER.match(content):
                 speaker = named[1].strip()
                 sentence_ends.add(len(rows))
@@ -142,8 +149,9 @@ def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
             for token, cell in cells.items()
         }
         lines = [f"# newdoc id = {as_column(document.id, document.id, defects)}"]
-        if document.is_annotated:
-            lines.append(_HEADER)
+        lines.append(_HEADER if document.is_annotated else _UNANNOTATED)
+        if any(isinstance(line, tuple) and _TYPED_ENTITY.search(line[_MISC]) for line in source.lines):
+            defects.add(Defect.DROPPED_TYPES, document.id)
         for index, line in enumerate(source.lines):
             if isinstance(line, tuple):
                 misc = _misc(line[_MISC], entities.get(index), document.id, defects)

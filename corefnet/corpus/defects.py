@@ -25,6 +25,7 @@ class Defect(Enum):
     CROSSING_MENTION = "mention(s) not written, because brackets cannot express two crossing mentions of one cluster"
     SPACED_TOKEN = 'token(s) or name(s) written with "_" in place of white space that the format cannot hold'
     DROPPED_RELATION = "Bridge or SplitAnte link(s) not written, because they name the input's entity ids"
+    DROPPED_TYPES = "document(s) written without the input's entity types and other entity attributes"
     DROPPED_PARTIAL = "document(s) written without their partial labels, which only jsonlines can hold"
     UNANNOTATED = "unannotated document(s) written as having no mentions, which is all CoNLL-2012 can say"
 

@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -122,6 +123,8 @@ def iter_documents(
     homes: dict[str, Path] = {}
     for path, in_folder in list(find_files(paths)):
         for document in read_file(path, in_folder, reading, plain_text):
+            if document.id in homes and document.raw_text is not None and not format_of_name(path):
+                document = replace(document, id=str(path))  # Texts are named after files, and folders repeat names.
             if document.id in homes:
                 raise InputError(
                     f'{path}: the document id "{document.id}" was already used in {homes[document.id]}. '

@@ -97,6 +97,8 @@ def _list(value: Any, key: str) -> list[Any]:
 
 
 def _numbers(value: Any, count: int, key: str) -> list[int]:
+    if isinstance(value, list):  # Data frames export 3 as 3.0.
+        value = [int(n) if isinstance(n, float) and n.is_integer() else n for n in value]
     if not (isinstance(value, list) and len(value) == count and all(type(n) is int and n >= 0 for n in value)):
         raise InputError(
             f'"{key}" holds {json.dumps(value)[:40]} where {count} whole numbers from 0 belong. Correct it.'
@@ -173,7 +175,7 @@ def _per_token(record: Record, keys: tuple[str, ...], sentences: list[list[Any]]
     values = _flat(record[key], key)
     if len(values) == len(sentences) != sum(map(len, sentences)):
         values = [value for value, sentence in zip(values, sentences, strict=True) for _ in sentence]
-    names = tuple("" if value in _NO_VALUE else str(value) for value in values)
+    names = tuple("" if value in _NO_VALUE else str(value).strip() for value in values)
     return names if any(names) else None
 
 

@@ -22,6 +22,12 @@ def pronoun_kinds(inputs: Inputs, mentions: Tensor) -> Tensor:
     return inputs["pronoun"][mentions[:, 0]] * (mentions[:, 1] - mentions[:, 0] == 1)
 
 
+def different_selves(inputs: Inputs, mentions: Tensor) -> Tensor:
+    """``[mentions, mentions]``: both are a form of "I", from two different speakers."""
+    speakers = inputs["speaker"][mentions[:, 0]] * (pronoun_kinds(inputs, mentions) == english.PRONOUN_GROUP["i"])
+    return (speakers[:, None] > 0) & (speakers > 0) & (speakers[:, None] != speakers)
+
+
 def padded_tokens(mentions: Tensor) -> tuple[Tensor, Tensor]:
     """``[mentions, MAX_WIDTH]``: each mention's first tokens, and which of those lie inside it."""
     tokens = mentions[:, :1] + torch.arange(MAX_WIDTH, device=mentions.device)

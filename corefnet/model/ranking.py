@@ -21,6 +21,7 @@ from corefnet.settings import bounded
 
 _WIDTHS = (2, 3, 4, 6, 10, 18)
 _DRAFT_WEIGHT = 0.3
+_SURE_LOGIT, _RULED_OUT_LOGIT = 2.0, -20.0
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,19 @@ class RankingModel(CorefModel):
         inputs = encoded.inputs
         tokens, inside = pair_features.padded_tokens(mentions)
         vectors = self._mention_vectors(encoded, mentions, tokens, inside, given=mention_logits is None)
+        strings, overlap = mention_strings(inputs, mentions), pair_features.word_overlap(inputs, tokens, inside)
         prior = torch.zeros(len(mentions), device=mentions.device)
         if mention_logits is not None:
             mention_logits = mention_logits + self.second_opinion(vectors).squeeze(1)
+            if not self.training:
+                mention_logits = _one_span_a_head(mention_logits, strings.head)
             prior = F.logsigmoid(mention_logits)
-        strings, overlap = mention_strings(inputs, mentions), pair_features.word_overlap(inputs, tokens, inside)
         query, key, *roles = self.roles(vectors).chunk(6, dim=1)
 
         coarse = self._coarse(query, key, strings, overlap) + prior[:, None] + prior
         coarse = coarse.float().masked_fill(~earlier(len(mentions), mentions.device), IMPOSSIBLE)
+        if not self.training:
+            coarse = coarse.masked_fill(pair_features.different_selves(inputs, mentions), IMPOSSIBLE)
         kept, antecedents = coarse.topk(min(self.settings.antecedents, len(mentions)), dim=1)
 
         features = pair_features.surface_features(inputs, mentions, strings, overlap, antecedents)
@@ -154,6 +159,12 @@ class RankingModel(CorefModel):
 
     def thresholds(self, around: float | None = None) -> Iterable[float]:
         return (0.0, -0.5, 0.5, -1.0, 1.0, -2.0) if around is None else ()
+
+
+def _one_span_a_head(logits: Tensor, heads: Tensor) -> Tensor:
+    """Rule out a doubtful span if a likelier one has the same head. Sure ones stay, as "Ann" in "Tom and Ann"."""
+    outscored = ((heads[:, None] == heads) & (logits[:, None] < logits)).any(1)
+    return logits.masked_fill(outscored & (logits < _SURE_LOGIT), _RULED_OUT_LOGIT)
 
 
 def _with_new_entity(logits: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Model folders (safetensors and JSON) and the model inside a checkpoint. Loading runs no code from either."""
 
+import hashlib
 import json
 import pickle
 import zipfile
@@ -32,6 +33,9 @@ MODELS: dict[str, tuple[Any, Any]] = {
     "matrix": (MatrixModel, MatrixSettings),
     "ranking": (RankingModel, RankingSettings),
 }
+
+#: The model settings that trained weights depend on.
+SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
 
 Description = dict[str, Any]
 
@@ -82,17 +86,22 @@ def _build_embedder(settings: Description, folder: Path | None) -> Embedder:
     return embedder
 
 
-def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False) -> None:
-    """Write a model folder. ``with_encoder`` adds the encoder, for a machine without a network."""
+def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False, overwrite: bool = False) -> None:
+    """Write a model folder. ``with_encoder`` adds the encoder, for a machine without a network.
+
+    ``overwrite`` replaces an earlier model, but never a folder that holds anything else.
+    """
     folder = Path(folder)
-    if folder.exists() and not (folder / DESCRIPTION).is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder}: it exists and is no model folder, so it was left alone. Choose another path.")
+    replaceable = {DESCRIPTION, WEIGHTS, ENCODER} if overwrite else set()
+    if folder.is_file() or (folder.is_dir() and {path.name for path in folder.iterdir()} - replaceable):
+        raise InputError(f"{folder}: it already holds something, so it was left alone. Choose a new or empty folder.")
     weights = {name: values.detach().cpu().contiguous() for name, values in model.state_dict().items()}
-    with replacing(folder) as scratch:
+    with replacing(folder.resolve()) as scratch:
         scratch.mkdir()
         (scratch / DESCRIPTION).write_text(json.dumps(describe(model), indent=1) + "\n", encoding="utf-8")
         (scratch / WEIGHTS).write_bytes(safetensors.torch.save(weights))
-        if with_encoder and isinstance(model.embedder, TransformerEmbedder):
+        # A model that came with its encoder is probably on a machine that cannot fetch one.
+        if isinstance(model.embedder, TransformerEmbedder) and (with_encoder or model.embedder.folder):
             model.embedder.save_encoder(scratch / ENCODER)
 
 
@@ -116,7 +125,7 @@ def load_model(name: str | Path) -> CorefModel:
     try:
         description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
         with torch.random.fork_rng(devices=[]):
-            model = build(description, path if path.is_dir() else None)
+            model = build(description, path if path.is_dir() else path.with_name("model"))
         model.load_state_dict(weights)
     except Exception as error:  # Damaged settings fail in many ways, in torch and in the tokenisers.
         if isinstance(error, CorefnetError) and not isinstance(error, ConfigError):
@@ -134,6 +143,12 @@ def read_description(name: str | Path) -> Description:
     """What a model is, without building it."""
     path = locate(name)
     return (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
+
+
+def weights_digest(name: str | Path) -> str:
+    path = locate(name)
+    files = [path] if path.is_file() else [file for file in (path / DESCRIPTION, path / WEIGHTS) if file.is_file()]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 def check_format(description: Any, where: object) -> None:

@@ -87,6 +87,14 @@ class Summary:
     document_changes: float
 
 
+def _baseline(strategy: Curves, peers: Sequence[Curves]) -> str | None:
+    """Random pairs for a pair strategy, and otherwise whole random documents, which are the harder to beat."""
+    order = ["random_document", "random_mention", "random"]
+    if strategy.rule in ("random", "uncertainty", "inertial"):
+        order.insert(0, "random")
+    return next((other.name for rule in order for other in peers if other.rule == rule), None)
+
+
 def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
     summaries = []
     for axis in ("answers", "minutes"):
@@ -94,7 +102,7 @@ def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
         for each in strategies:
             mean, full = means[each.name], mean_of(each.full, metric)
             peers = [other for other in strategies if other.protocol == each.protocol]
-            baseline = next((other.name for other in peers if other.rule.startswith("random")), None)
+            baseline = _baseline(each, peers)
             saving = None
             if baseline:
                 target = float(means[baseline].scores[-1])

@@ -1,18 +1,23 @@
 """The documents of a run."""
 
+import hashlib
+import json
 import logging
 import random
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from corefnet.corpus import named, read_documents
+from corefnet.corpus.jsonl import to_record
 from corefnet.corpus.named import SPLITS, Corpus
 from corefnet.corpus.sample import sample
 from corefnet.document import Document
 from corefnet.errors import ConfigError, InputError
 from corefnet.runs.config import DataSettings
 from corefnet.settings import unknown_choice
-from corefnet.training.data import has_labels
+from corefnet.training.data import has_labels, training_pieces
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +31,21 @@ def load_corpora(settings: DataSettings) -> list[Corpus]:
         if getattr(settings, option) and corpus not in names:
             raise ConfigError(f"data.{option} applies to {corpus}, which this run does not use. Remove it.")
     main, *others = (_load(name, settings) for name in names)
+    main = replace(main, train=training_pieces(main.train))  # Here already, so that a pool holds the pieces too.
     if settings.singletons:
         main = replace(main, keeps_singletons=settings.singletons == "keep")
     if len({corpus.scheme for corpus in (main, *others)}) < len(names):
         raise ConfigError(f"data.also names a corpus in the same scheme as {settings.name}. Join them with data=files.")
     return [main, *others]
+
+
+def digest(corpora: Sequence[Corpus]) -> str:
+    """Changes whenever a document's text, labels or split does."""
+    hashed = hashlib.sha256()
+    for corpus, split in product(corpora, SPLITS):
+        for document in getattr(corpus, split):
+            hashed.update(json.dumps([split, to_record(document)]).encode())
+    return hashed.hexdigest()[:16]
 
 
 def _load(name: str, settings: DataSettings) -> Corpus:

@@ -17,6 +17,7 @@ from corefnet.runs.config import RunSettings
 log = logging.getLogger(__name__)
 
 CONFIG = "config.yaml"
+_HEADING = "# The options of a corefnet training run."
 _RESULTS = (
     "model",
     "logs",
@@ -28,7 +29,16 @@ _RESULTS = (
     "matrix.png",
     "pca.png",
 )
-_MAY_CHANGE_ON_RESUME = ("trainer", "logger", "epochs", "output_dir", "resume", "overwrite")
+_MAY_CHANGE_ON_RESUME = (
+    "trainer.",
+    "logger.",
+    "epochs",
+    "output_dir",
+    "resume",
+    "overwrite",
+    "active.budget",
+    "active.rounds",
+)
 
 
 def new_folder() -> Path:
@@ -52,17 +62,25 @@ def check_folder(settings: RunSettings, config: Mapping[str, Any]) -> None:
     folder = Path(settings.output_dir).expanduser()
     if folder.exists() and not folder.is_dir():
         raise ConfigError(f"output_dir={folder} is a file. Choose a folder.")
-    if settings.resume and (folder / CONFIG).is_file():
+    if (folder / CONFIG).exists() and not _is_run(folder):
+        raise ConfigError(f"{folder} holds a {CONFIG} that no training run wrote. Choose another output_dir.")
+    if settings.resume and _is_run(folder):
         saved = dict(_flat(yaml.safe_load(read_text(folder / CONFIG))))
         for key, value in _flat(config):
-            if key.partition(".")[0] not in _MAY_CHANGE_ON_RESUME and saved.get(key, value) != value:
+            if not key.startswith(_MAY_CHANGE_ON_RESUME) and saved.get(key, value) != value:
                 raise ConfigError(
-                    f"{folder} was started with {key}={saved[key]}, not {value}. Resume with the same options."
+                    f"{folder} was started with {key}={saved[key]}, not {value}. Resume with the same options and data."
                 )
-    elif not settings.overwrite and any((folder / name).exists() for name in _RESULTS if name != "logs"):
+    elif not (settings.overwrite and _is_run(folder)) and any(
+        (folder / name).exists() for name in _RESULTS if name != "logs"
+    ):
         raise ConfigError(
             f"{folder} holds another run. Choose another output_dir, or add resume=true or overwrite=true."
         )
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / CONFIG).is_file() and (folder / CONFIG).read_bytes().startswith(_HEADING.encode())
 
 
 def claim_folder(settings: RunSettings, config: Mapping[str, Any]) -> Path:
@@ -73,7 +91,7 @@ def claim_folder(settings: RunSettings, config: Mapping[str, Any]) -> Path:
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
-    write_text(folder / CONFIG, yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True))
+    write_text(folder / CONFIG, f"{_HEADING}\n" + yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True))
     return folder
 
 

@@ -1,7 +1,7 @@
 """The model that a run starts with: new, or continued from a trained one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
     model_class, settings_class = saving.MODELS[kind]
     model_settings = parse_settings(settings_class, options, "model")
     if settings.init_from:
-        return _continued(settings, model_settings.mentions, corpora)
+        return _continued(settings, options, corpora)
     documents = [document for corpus in corpora for document in corpus.train]
     if isinstance(model_settings, MatrixSettings) and model_settings.use_tags:
         tags = {tag for document in documents for tag in document.tags or ()} - {""}
@@ -85,8 +85,8 @@ def make_embedder(config: dict[str, Any], documents: Sequence[Document], seed: i
     return WordEmbedder.from_vectors(found.words, found.table, documents)
 
 
-def _continued(settings: RunSettings, mentions: str, corpora: Sequence[Corpus]) -> CorefModel:
-    """The trained model's architecture, embedder and weights, set to this run's scheme and kind of mentions."""
+def _continued(settings: RunSettings, options: dict[str, Any], corpora: Sequence[Corpus]) -> CorefModel:
+    """The trained model's embedder and weights, set to this run's scheme and to those options that may change."""
     source = saving.load_model(settings.init_from or "")
     if source.kind != settings.model["kind"]:
         raise ConfigError(f"init_from={settings.init_from} is a {source.kind} model. Add model={source.kind}.")
@@ -100,7 +100,19 @@ def _continued(settings: RunSettings, mentions: str, corpora: Sequence[Corpus]) 
     name = known[number] if main.scheme == "default" else main.scheme
     schemes[number] = replace(schemes[number], name=name, keeps_singletons=main.keeps_singletons)
     torch.manual_seed(settings.seed)
-    model = type(source)(replace(source.settings, mentions=mentions), source.embedder, schemes)  # type: ignore[arg-type,call-arg]
+    for key in saving.SHAPE_SETTINGS & options.keys():
+        if options[key] != getattr(source.settings, key):
+            raise ConfigError(f"{settings.init_from} has model.{key}={getattr(source.settings, key)}. Use that value.")
+    embedder, tune = source.embedder, settings.embeddings.get("tune")
+    if isinstance(embedder, TransformerEmbedder) and tune not in (None, embedder.settings.tune):
+        if embedder.settings.tune != "frozen":
+            raise ConfigError(f"{settings.init_from} has embeddings.tune={embedder.settings.tune}. Use that value.")
+        tuned = parse_settings(TransformerSettings, asdict(embedder.settings) | {"tune": tune}, "embeddings")
+        embedder = TransformerEmbedder(tuned, embedder.folder)
+    model_class, settings_class = saving.MODELS[source.kind]
+    model: CorefModel = model_class(
+        parse_settings(settings_class, asdict(source.settings) | options, "model"), embedder, schemes
+    )
     # Not strict: the mention detector may be new, or no longer wanted.
     model.load_state_dict(source.state_dict(), strict=False)
     model.default_scheme = number

@@ -79,7 +79,7 @@ def tracking(
             entity=settings.entity,
             group=settings.group,
             name=settings.run_name,
-            dir=folder,
+            dir=folder.resolve(),  # wandb's service has a working directory of its own.
             config=dict(config),
             mode="offline" if settings.offline else None,
             settings=private,
@@ -87,6 +87,10 @@ def tracking(
     except wandb.Error as error:
         reason = str(error).splitlines()[0]
         raise ConfigError(f'wandb could not start ({reason}). Run "wandb login", or add logger.offline=true.') from None
-    # Leaving the block finishes the run, which Lightning's logger does not do.
-    with run:
+    status = 1
+    try:
         yield Tracker(settings, folder, run)
+        status = 0
+    finally:
+        # Lightning's logger would leave the run open, and "with run" would print a traceback for any error.
+        run.finish(exit_code=status)

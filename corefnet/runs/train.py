@@ -21,7 +21,7 @@ from corefnet.model.saving import read_checkpoint, save_model
 from corefnet.report import plots
 from corefnet.report.diagnostics import Plot, diagnose
 from corefnet.runs.config import RunSettings, run_settings, to_plain
-from corefnet.runs.corpora import load_corpora
+from corefnet.runs.corpora import digest, load_corpora
 from corefnet.runs.curves import write_curve
 from corefnet.runs.folders import check_folder, claim_folder
 from corefnet.runs.models import starting_model
@@ -30,6 +30,7 @@ from corefnet.training.data import CorefDataModule
 from corefnet.training.evaluation import Results, evaluate
 from corefnet.training.fitting import LAST_CHECKPOINT, fit, flushing_denormals, make_trainer
 from corefnet.training.module import CorefModule
+from corefnet.windows import pieces
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +48,13 @@ def train(config: DictConfig) -> Trained | None:
     values = to_plain(config)
     settings = run_settings(values)
     is_main = rank_zero_only.rank == 0  # type: ignore[attr-defined]
-    if is_main:
-        check_folder(settings, values)
     corpora = load_corpora(settings.data)
+    recorded = values | {"documents_digest": digest(corpora)}
+    if is_main:
+        check_folder(settings, recorded)
     module, data = prepare(settings, corpora)
     callback = acquisition(settings, corpora, module.model) if settings.is_active else None
-    folder = claim_folder(settings, values) if is_main else Path(settings.output_dir or ".").expanduser()
+    folder = claim_folder(settings, recorded) if is_main else Path(settings.output_dir or ".").expanduser()
 
     with tracking(settings.logger, folder, values, is_main) as tracker:
         if callback:
@@ -67,15 +69,17 @@ def train(config: DictConfig) -> Trained | None:
         model = module.kept_model().to(trainer.strategy.root_device)
         test = [document for corpus in corpora for document in corpus.test if document.tokens]
         results = {
-            split: evaluate(model, data.examples(documents)) for split, documents in (("dev", data.dev), ("test", test))
+            split: evaluate(data.examples, documents) for split, documents in (("dev", data.dev), ("test", test))
         }
         if not trainer.is_global_zero:
             return None
-        save_model(model, folder / "model")
+        save_model(model, folder / "model", overwrite=True)
         metrics = _metrics(results, corpora, model)
         write_text(folder / "metrics.json", json.dumps(metrics, indent=2) + "\n")
         tracker.summary({f"final/{split}_conll_f1": metrics[split]["conll_f1"] for split in results if metrics[split]})
-        for name, plot in diagnose(model, data.examples(data.dev)).items():
+        for name, plot in diagnose(
+            model, data.examples([piece for each in data.dev for piece in pieces(each)])
+        ).items():
             tracker.plot(name, plot)
         if callback and callback.curve:
             _write_curve(callback, settings, folder)

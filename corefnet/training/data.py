@@ -10,15 +10,12 @@ import torch
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from corefnet.document import Document, Span
+from corefnet.document import Document
 from corefnet.errors import InputError
 from corefnet.model.base import CorefModel, Example
-from corefnet.windows import cut
+from corefnet.windows import WHOLE_TOKENS, pieces
 
 log = logging.getLogger(__name__)
-
-# Scores grow with the square of a document's mentions, so longer documents train in pieces.
-MAX_TRAINING_TOKENS = 6000
 
 Batch = list[Example]
 
@@ -28,6 +25,17 @@ def has_labels(document: Document) -> bool:
     labels = document.partial
     answered = labels and (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions)
     return bool(document.tokens and (document.is_annotated or answered))
+
+
+def training_pieces(documents: Sequence[Document]) -> list[Document]:
+    if long := [document.id for document in documents if len(document.tokens) > WHOLE_TOKENS]:
+        log.warning(
+            '%d document(s) of more than %d tokens train in pieces; links between pieces are not learned (first: "%s")',
+            len(long),
+            WHOLE_TOKENS,
+            long[0],
+        )
+    return [piece for document in documents for piece in pieces(document)]
 
 
 class Examples:
@@ -67,25 +75,11 @@ class CorefDataModule(pl.LightningDataModule):
         self.dev = [document for document in dev if document.tokens]
         self.batch_tokens, self.seed = batch_tokens, seed
         self.steps: int | None = None
-        self._cut: set[str] = set()
         self.set_labelled(train)
 
     def set_labelled(self, documents: Sequence[Document]) -> None:
         """Replace the training documents, from the next epoch on."""
-        self.labelled = [piece for document in documents for piece in self._pieces(document) if has_labels(piece)]
-
-    def _pieces(self, document: Document) -> list[Document]:
-        if len(document.tokens) <= MAX_TRAINING_TOKENS:
-            return [document]
-        if document.id not in self._cut:
-            self._cut.add(document.id)
-            log.warning(
-                'document "%s" has more than %d tokens, so it trains in pieces; links between pieces are not learned',
-                document.id,
-                MAX_TRAINING_TOKENS,
-            )
-        windows: list[Span] = cut(document, MAX_TRAINING_TOKENS // 2)
-        return [document.excerpt(window) for window in windows]
+        self.labelled = [piece for piece in training_pieces(documents) if has_labels(piece)]
 
     def _batches(self, examples: Sequence[Example], shuffler: random.Random) -> Iterator[Batch]:
         batch: Batch = []

@@ -3,16 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import torch
 import torch.distributed as distributed
 
+from corefnet.document import Document
 from corefnet.metrics.counts import Report
 from corefnet.metrics.metric import CorefMetric
 from corefnet.model import tuning
-from corefnet.model.base import CorefModel, Example, MentionSource, Scores
+from corefnet.model.base import CorefModel, MentionSource, Scores
 from corefnet.prediction import predict
+from corefnet.training.data import Examples
+from corefnet.windows import pieces
 
 #: Scores by scheme name, then by source of mentions. The model's own scheme and main source come first.
 Results = dict[str, dict[MentionSource, Report]]
@@ -39,8 +44,8 @@ def _ranks() -> tuple[int, int]:
     return (distributed.get_rank(), distributed.get_world_size()) if active else (0, 1)
 
 
-def _gathered(own: list[Scores], device: torch.device) -> list[Scores]:
-    """Every rank's scores, in document order."""
+def _gathered(own: list[list[Scores]], device: torch.device) -> list[list[Scores]]:
+    """Every rank's scores of each document's pieces, in document order."""
     ranks = _ranks()[1]
     if ranks == 1:
         return own
@@ -50,33 +55,39 @@ def _gathered(own: list[Scores], device: torch.device) -> list[Scores]:
         return replace(scores, **tensors)
 
     shards: list[Any] = [None] * ranks
-    distributed.all_gather_object(shards, [moved(scores, torch.device("cpu")) for scores in own])
-    return [moved(shards[index % ranks][index // ranks], device) for index in range(sum(map(len, shards)))]
+    distributed.all_gather_object(shards, [[moved(scores, torch.device("cpu")) for scores in each] for each in own])
+    in_order = (shards[index % ranks][index // ranks] for index in range(sum(map(len, shards))))
+    return [[moved(scores, device) for scores in each] for each in in_order]
 
 
-def evaluate(model: CorefModel, examples: Sequence[Example], tune: bool = False) -> Results:
-    """Score annotated documents, after tuning the thresholds on them if asked. Every rank must call it."""
-    rank, ranks = _ranks()
+def evaluate(examples: Examples, documents: Sequence[Document], tune: bool = False) -> Results:
+    """Score the model of ``examples``, after tuning its thresholds if asked. Every rank must call it."""
+    model = examples.model
     results: Results = {}
+    numbers = {model.scheme_number(document.scheme) for document in documents}
     with predicting(model):
-        for number in sorted(
-            {example.scheme for example in examples}, key=lambda number: number != model.default_scheme
-        ):
+        for number in sorted(numbers, key=lambda number: (number != model.default_scheme, number)):
+            group = [each for each in documents if model.scheme_number(each.scheme) == number and each.tokens]
             scheme = model.schemes[number]
-            group = [example for example in examples if example.scheme == number]
-            own = group[rank::ranks]  # No padding, so no document counts twice.
-            encoded = [model.encode(example) for example in own]
-            for source in model.sources:
-                scored = [
-                    model.score(each, example.document, source) for each, example in zip(encoded, own, strict=True)
-                ]
-                if tune:
-                    tuning.tune(model, list(zip(group, _gathered(scored, model.device), strict=True)))
-                metric = CorefMetric(scheme.keeps_singletons).to(model.device)
-                for example, scores in zip(own, scored, strict=True):
-                    response = predict(model, example.document, source, scores).cluster_spans
-                    metric.update(
-                        example.document.cluster_spans or (), response or (), tuning.pair_counts(model, example, scores)
-                    )
-                results.setdefault(scheme.name, {})[source] = metric.compute()
+            results[scheme.name] = {
+                source: _score(examples, group, source, scheme.keeps_singletons, tune) for source in model.sources
+            }
     return results
+
+
+def _score(
+    examples: Examples, documents: Sequence[Document], source: MentionSource, singletons: bool, tune: bool
+) -> Report:
+    """A long document is tuned on, and has its pairs counted, in pieces. Its clusters are scored whole."""
+    model, (rank, ranks) = examples.model, _ranks()
+    parts = [examples(pieces(document)) for document in documents]
+    own = slice(rank, None, ranks)  # No padding, so no document counts twice.
+    scored = [[model(example, source) for example in each] for each in parts[own]]
+    if tune:
+        tuning.tune(model, list(zip(chain(*parts), chain(*_gathered(scored, model.device)), strict=True)))
+    metric = CorefMetric(singletons).to(model.device)
+    for document, each, scores in zip(documents[own], parts[own], scored, strict=True):
+        response = predict(model, document, source, scores[0] if len(each) == 1 else None)
+        right, predicted, gold = map(sum, zip(*map(partial(tuning.pair_counts, model), each, scores), strict=True))
+        metric.update(document.cluster_spans or (), response.cluster_spans or (), (right, predicted, gold))
+    return metric.compute()

@@ -8,7 +8,7 @@ import pytest
 from corefnet.corpus import read_documents, write_documents
 from tests.helpers import SAMPLE, story
 
-TEXT = "Peter parked outside.\r\nHis car was new."
+TEXT = "Peter drove to town.\r\nHis car was new."
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +30,12 @@ def test_convert_and_score_across_formats(cli, tmp_path):
     assert scores["conll_f1"] == 100 and scores["lea"] == {"recall": 100, "precision": 100, "f1": 100}
 
 
+def test_a_nameless_document_scores_against_its_own_copy(cli, tmp_path):
+    (tmp_path / "GUM_x.conll").write_text("# begin document \n0\tA\t(1)\n1\tB\t(1)\n# end document\n")
+    cli("convert", "GUM_x.conll", "predicted.conll")
+    assert json.loads(cli("score", "GUM_x.conll", "predicted.conll", "--json").out)["conll_f1"] == 100
+
+
 def test_resolve_json_leaves_the_text_untouched(cli):
     record = json.loads(cli("resolve", "peter.txt", "--model", "en-fast", "--format", "json").out)
     assert (record["id"], record["text"], record["resolved_text"]) == ("peter", TEXT, TEXT.replace("His", "Peter's"))
@@ -41,7 +47,7 @@ def test_resolve_json_leaves_the_text_untouched(cli):
 
 def test_resolve_reads_standard_input(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode("utf-16"))))
-    assert "[Peter]1 parked outside.\n[His]1 car" in cli("resolve", "-", "--model", "en-fast").out
+    assert "[Peter]1 drove to town.\n[His]1 car" in cli("resolve", "-", "--model", "en-fast").out
 
 
 @pytest.mark.parametrize("name", ["out.conll", "out.conllu", "out.jsonl", "out.json"])
@@ -77,6 +83,8 @@ def test_a_downloaded_model_is_a_whole_folder(cli, tmp_path):
         ("convert story.conll story.conll/out.jsonl", "story.conll"),
         ("resolve peter.txt --format pdf", "html"),
         ("resolve peter.txt --output peter.txt", "one of the inputs"),
+        ("resolve . --output story.conll", "one of the inputs"),
+        ("download en-fast .", "left alone"),
         ("resolve peter.txt --model nothing", "no such model"),
         ("resolve peter.txt --model en-fast --gold-mentions", "raw text"),
         ("resolve peter.txt --model en-fast --device abacus", "not available"),

@@ -72,6 +72,13 @@ def test_predictions_change_only_the_entities(tmp_path, caplog):
     assert without_misc(written) == without_misc(TEXT)
     assert "Entity=(e1--2\n" in written and "Entity=e1)|SpaceAfter=No" in written and "Entity=(e2--1\n" in written
     assert "Bridge" not in written and "1 Bridge or SplitAnte" in caplog.text
+    assert "1 document(s) written without the input's entity types" in caplog.text
+
+
+def test_an_unannotated_document_stays_so_after_an_annotated_one(tmp_path):
+    documents = [SAMPLE.dev[0], SAMPLE.dev[1].unlabelled(), SAMPLE.dev[2].with_clusters([])]
+    write_documents(documents, tmp_path / "out.conllu")
+    assert read_documents(tmp_path / "out.conllu") == documents
 
 
 def udapi_clusters(path):

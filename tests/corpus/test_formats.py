@@ -125,6 +125,21 @@ def test_unreadable_files_are_explained(tmp_path, content, message):
         read_documents(tmp_path / "file")
 
 
+def test_texts_may_share_a_name_and_look_a_little_like_rows(tmp_path):
+    for year in ("2023", "2024"):
+        (tmp_path / year).mkdir()
+        (tmp_path / year / "report.txt").write_text("1 Mara sold her old boat 2 years ago today.")
+    assert [each.id for each in read_documents(tmp_path, plain_text="accept")] == [
+        "report",
+        str(tmp_path / "2024/report.txt"),
+    ]
+
+
+def test_half_a_character_is_explained(tmp_path):
+    with pytest.raises(InputError, match="half of a character"):
+        write_documents([Document.from_sentences("d", [["\ud83d"]], [])], tmp_path / "out.conll")
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "out.jsonl"
     path.write_text("old")

@@ -14,6 +14,7 @@ DIALECTS = {
     "e2e-coref": {"doc_key": "d", "sentences": SENTENCES, "clusters": INCLUSIVE, "speakers": [["-"] * 4, ["-"] * 3]},
     "fastcoref tokens": {"doc_key": "d", "tokens": WORDS, "sentences": [["ignored"]], "clusters": INCLUSIVE},
     "fastcoref text": {"doc_key": "d", "text": "Old Tom left. He ran.", "clusters": [[[0, 7], [14, 16], None]]},
+    "data frame": {"doc_key": "d", "sentences": SENTENCES, "clusters": [[[4.0, 4.0], [0.0, 1.0]]]},
     "maverick": {"tokens": WORDS, "clusters_token_offsets": INCLUSIVE, "clusters_char_offsets": None},
     "preco": {
         "id": "d",

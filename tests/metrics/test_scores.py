@@ -1,5 +1,7 @@
 import json
+import random
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 import torch
@@ -54,6 +56,26 @@ def test_a_worked_example():
 @pytest.mark.parametrize(("key", "response"), [([], []), (["ab"], []), ([], ["ab"])])
 def test_nothing_scores_zero(key, response):
     assert report(count(key, response))["conll_f1"] == 0
+
+
+def test_a_book_whose_clusters_all_overlap():
+    key, response = ([(start + shift, start + shift + 1) for start in range(0, 40_000, 2)] for shift in (0, 1))
+    assert report(count(key, response))["ceaf_e"]["f1"] == pytest.approx(50)
+
+
+def test_ceaf_is_the_best_of_all_alignments():
+    chance = random.Random(0)
+    for _ in range(200):
+        key, response = (
+            [[m for m, n in enumerate(labels) if n == k] for k in set(labels)]
+            for labels in (chance.choices(range(4), k=12) for _ in "kr")
+        )
+        padded = [*response, [], [], []]
+        best = max(
+            sum(2 * len({*a} & {*b}) / (len(a) + len(b)) for a, b in zip(key, order, strict=True))
+            for order in permutations(padded, len(key))
+        )
+        assert report(count(key, response))["ceaf_e"]["recall"] == pytest.approx(100 * best / len(key))
 
 
 def test_singletons_can_be_dropped_from_both_sides():

@@ -21,7 +21,7 @@ def test_weights_and_thresholds_come_back(tmp_path, kind):
     model = small_model(kind)
     model.schemes[0].calibrations["gold"] = Calibration(0.61, 0.4, 7.0, -1.0)
     for _ in range(2):
-        save_model(model, tmp_path / "model")
+        save_model(model, tmp_path / "model", overwrite=True)
     loaded = load_model(tmp_path / "model")
     assert loaded.schemes == model.schemes and [path.name for path in tmp_path.iterdir()] == ["model"]
     assert torch.equal(loaded(loaded.prepare(story())).links, model(model.prepare(story())).links)
@@ -83,6 +83,9 @@ def test_an_unknown_name_lists_the_released_models():
 
 def test_saving_never_replaces_other_files(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
-    with pytest.raises(InputError, match="left alone"):
-        save_model(small_model(), tmp_path)
+    (tmp_path / "model.json").write_text("{}")
+    save_model(small_model(), tmp_path / "trained")
+    for folder, overwrite in ((tmp_path, True), (tmp_path / "trained", False)):
+        with pytest.raises(InputError, match="left alone"):
+            save_model(small_model(), folder, overwrite=overwrite)
     assert (tmp_path / "thesis.txt").read_text() == "mine"

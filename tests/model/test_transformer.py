@@ -84,7 +84,8 @@ def test_a_changed_encoder_is_noticed_and_a_bundled_one_needs_no_original(tiny_e
     safetensors.torch.save_file(weights, copy / "model.safetensors")
     with pytest.raises(ModelError, match=r"has changed .* checksum"):
         load_model(tmp_path / "plain")
-    assert load_model(tmp_path / "bundled").embedder.settings == model.embedder.settings
+    save_model(load_model(tmp_path / "bundled"), tmp_path / "continued")
+    assert load_model(tmp_path / "continued").embedder.settings == model.embedder.settings
 
 
 @pytest.mark.parametrize("settings", [{"layers": (9,)}, {"layers": (0,)}, {"heads": ((1, 2),)}])

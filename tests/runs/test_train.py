@@ -13,9 +13,8 @@ from corefnet.cli.main import main
 from corefnet.corpus import write_documents
 from corefnet.locations import CONF
 from corefnet.model.saving import load_model
-from corefnet.training import data
 from corefnet.training.module import CorefModule
-from tests.helpers import QUICK, SAMPLE, small_model, story
+from tests.helpers import QUICK, SAMPLE, story
 
 ONE_EPOCH = (*QUICK, "epochs=1", "output_dir=run")
 OWN_FILES = ("data=files", "embeddings=corpus", *ONE_EPOCH)
@@ -217,11 +216,49 @@ def test_a_trained_model_needs_no_seed(cli, tmp_path):
     ]
 
 
-def test_a_long_document_trains_in_pieces_and_says_so(monkeypatch, caplog):
-    monkeypatch.setattr(data, "MAX_TRAINING_TOKENS", 40)
-    pieces = data.CorefDataModule(small_model(), SAMPLE.train[:1]).labelled
-    assert sum((piece.tokens for piece in pieces), ()) == SAMPLE.train[0].tokens and len(pieces) > 1
-    assert "trains in pieces" in caplog.text
+def test_long_documents_train_in_pieces_and_are_scored_whole(cli, tmp_path):
+    sentences = [story().words(span) for span in story().sentences] * 460
+    clusters = [[(start, start + 1) for start in range(0, 9 * 460, 90)], [(2, 4), (7, 8)]]
+    for name in ("train", "dev"):
+        write_documents([Document.from_sentences(name, sentences, clusters)], tmp_path / f"{name}.jsonl")
+    active = ("active=uncertainty", "active.rounds=1", "active.seed_steps=2", "active.steps_per_round=2")
+    assert (
+        "1 document(s) of more than 4000 tokens"
+        in cli("train", *OWN_FILES, "data.train=train.jsonl", "data.dev=dev.jsonl", *active).err
+    )
+    scores = json.loads(cli("evaluate", "dev.jsonl", "--model", "run", "--gold-mentions", "--json").out)
+    assert scores["conll_f1"] == pytest.approx(metrics(tmp_path / "run")["dev"]["conll_f1"], abs=1e-4)
+
+
+def test_a_users_own_config_file_is_left_alone(cli, tmp_path):
+    (tmp_path / "config.yaml").write_text("mine: 1")
+    for extra in ("resume=false", "resume=true"):
+        assert "config.yaml" in cli("train", *QUICK, "output_dir=.", extra).err
+    assert (tmp_path / "config.yaml").read_text() == "mine: 1"
+
+
+def test_resuming_notices_changed_documents(cli, tmp_path):
+    for documents in (SAMPLE.train[:5], SAMPLE.train[1:6]):
+        write_documents(documents, tmp_path / "own.jsonl")
+        outcome = cli("train", *OWN_FILES, "data.train=own.jsonl", "resume=true")
+    assert outcome.status == 1 and "documents_digest" in outcome.err
+
+
+def test_a_finished_active_run_can_be_given_more_budget(cli, tmp_path):
+    command = ("train", *QUICK, "active=uncertainty", "active.seed_steps=3", "active.steps_per_round=3", "resume=true")
+    for budget, folder in ((50, "extended"), (150, "extended"), (150, "whole")):
+        assert cli(*command, f"active.budget={budget}", f"output_dir={folder}").status == 0
+    assert (tmp_path / "extended/curve.csv").read_text() == (tmp_path / "whole/curve.csv").read_text()
+
+
+def test_init_from_takes_the_options_that_can_change(cli, tmp_path, tiny_encoder):
+    cli("train", "model=ranking", "embeddings=transformer", f"embeddings.name={tiny_encoder}", *ONE_EPOCH)
+    assert (
+        cli("train", "init_from=run", "embeddings.tune=lora", "model.dropout=0.4", "epochs=1", "output_dir=next").status
+        == 0
+    )
+    model = load_model(tmp_path / "next")
+    assert (model.settings.hidden_size, model.settings.dropout, model.embedder.settings.tune) == (16, 0.4, "lora")
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(cli):
@@ -260,6 +297,8 @@ def test_default_vectors_follow_the_corpus(cli, corpus, kind):
         ("data=ontonotes data.root=.", "no english *_gold_conll"),
         ("data.train=x.conll", "Add data=files"),
         ("model=svm", "corefnet simulate"),
+        ("init_from=en-fast model.hidden_size=8", "model.hidden_size=256"),
+        ("init_from=en-fast embeddings=glove", "keeps its own embedder"),
         ("resume=true", "output_dir=DIR"),
         ("active=random active.seed_pairs=0", "the seed is empty"),
         ("active=random active.mentions=predicted", "needs a mention detector"),

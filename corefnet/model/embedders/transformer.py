@@ -49,7 +49,8 @@ class TransformerEmbedder(Embedder):
     def __init__(self, settings: TransformerSettings, folder: Path | None = None) -> None:
         """``folder`` holds a copy of the encoder to use in place of the named one."""
         super().__init__()
-        self._source = source = str(folder or settings.name)
+        self.folder = folder
+        source = str(folder or settings.name)
         settings = _with_defaults(settings, source)
         self.layers, self.heads = settings.layers or (), settings.heads or ()
         self.depth = max(*self.layers, *(layer for layer, _ in self.heads), 1)
@@ -86,7 +87,7 @@ class TransformerEmbedder(Embedder):
         return {"kind": "transformer", **json.loads(json.dumps(asdict(self.settings)))}
 
     def save_encoder(self, folder: Path) -> None:
-        encoders.copy_encoder(self._source, folder)
+        encoders.copy_encoder(str(self.folder or self.settings.name), folder)
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.tuned.values())

@@ -57,12 +57,11 @@ class Cell:
     run: RunSettings
     study: StudySettings
 
-    @property
-    def file_name(self) -> str:
-        """Holds a digest of all that the result depends on, so that changed settings never pass for finished work."""
+    def file_name(self, inputs: str) -> str:
+        """Holds a digest of the settings and the ``inputs``, so that a changed study never passes for finished work."""
         run, study = asdict(self.run), self.study
         facts = {key: run[key] for key in ("model", "embeddings", "data", "optimiser", "active", "init_from")}
-        facts["study"] = [self.protocol, study.documents, study.cut_mentions]
+        facts["study"] = [self.protocol, study.documents, study.cut_mentions, inputs]
         facts["trainer"] = {
             key: value for key, value in run["trainer"].items() if key not in ("accelerator", "enable_progress_bar")
         }

@@ -24,10 +24,10 @@ def run_full(run: RunSettings, corpus: Corpus) -> list[Row]:
     module, data = prepare(run, [corpus])
     trainer = make_trainer(**trainer_options(run))
     fit(trainer, module, data)
-    model = module.kept_model().to(trainer.strategy.root_device)
+    module.kept_model().to(trainer.strategy.root_device)
     splits = ((split, documents) for split, documents in (("dev", corpus.dev), ("test", corpus.test)) if documents)
     return [
-        {"split": split, **curve_scores(evaluate(model, data.examples(documents)), run.active.mentions)}
+        {"split": split, **curve_scores(evaluate(data.examples, documents), run.active.mentions)}
         for split, documents in splits
     ]
 

@@ -16,11 +16,12 @@ from corefnet.corpus.named import Corpus
 from corefnet.errors import ConfigError
 from corefnet.files import write_text
 from corefnet.model.embedders.base import Embedder
+from corefnet.model.saving import weights_digest
 from corefnet.report.diagnostics import Plot
 from corefnet.report.study import Study, study_figures, study_page
 from corefnet.report.summary import Curves, Summary, summarise
 from corefnet.runs.config import to_plain
-from corefnet.runs.corpora import load_corpora
+from corefnet.runs.corpora import digest, load_corpora
 from corefnet.runs.curves import write_curve
 from corefnet.runs.folders import CONFIG, new_folder
 from corefnet.runs.models import make_embedder
@@ -69,13 +70,21 @@ def simulate(config: DictConfig) -> Simulated:
         raise ConfigError(f"{folder} holds something other than a study. Choose another output_dir.")
     (folder / "cells").mkdir(parents=True, exist_ok=True)
     write_text(folder / CONFIG, yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+
+    @cache
+    def inputs(fold: int) -> str:
+        return digest([corpus(fold)]) + (weights_digest(first.init_from) if first.init_from else "")
+
+    def path_of(cell: Cell) -> Path:
+        return folder / "cells" / cell.file_name(inputs(cell.run.data.fold))
+
     group = first.logger.group or folder.name
-    missing = [cell for cell in cells if not (folder / "cells" / cell.file_name).exists()]
+    missing = [cell for cell in cells if not (path_of(cell)).exists()]
     log.info("%d of %d cells to run. If this stops, go on with output_dir=%s", len(missing), len(cells), folder)
     with tqdm(missing, unit="cell", smoothing=0, disable=not first.trainer.get("enable_progress_bar", True)) as bar:
         for cell in bar:
             bar.set_description(f"{cell.name}, fold {cell.fold}, seed {cell.run.seed}")
-            path = folder / "cells" / cell.file_name
+            path = path_of(cell)
             try:
                 with FileLock(path.with_suffix(".lock"), blocking=False):
                     if not path.exists():
@@ -84,11 +93,11 @@ def simulate(config: DictConfig) -> Simulated:
                         _track(cell, result, folder, group)
             except Timeout:
                 continue
-    if not all((folder / "cells" / cell.file_name).exists() for cell in cells):
+    if not all((path_of(cell)).exists() for cell in cells):
         log.info("Another process is still running cells of this study. The last to finish writes the report.")
         return Simulated(folder, [])
 
-    results = [(cell, CellResult.load(folder / "cells" / cell.file_name)) for cell in cells]
+    results = [(cell, CellResult.load(path_of(cell))) for cell in cells]
     rows = (
         {"strategy": cell.name, "fold": cell.fold, "seed": cell.run.seed} | row
         for cell, result in results
