@@ -15,4 +15,4 @@ active:
   pool_documents: 40
   budget: 3200
   round_size: 100
-  round_growth: 1.15
+  round_growth: 1.25

@@ -17,5 +17,5 @@ optimiser:
   weight_decay: 0.0
   warmup_steps: 0
   final_share: 1.0
-  average: 0.0
+  average: null
   batch_tokens: 0

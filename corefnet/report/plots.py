@@ -84,11 +84,14 @@ def mention_pca(vectors: NDArray[Any], clusters: NDArray[Any], labels: Sequence[
     figure = Figure(figsize=(8, 6), layout="constrained")
     axes = figure.subplots()
     axes.scatter(points[:, 0], points[:, 1], c=colours, s=28)
-    # One label for each cell of a coarse grid keeps them from covering each other.
-    cells = ((points - points.min(0)) / (np.ptp(points, axis=0) + 1e-9) * (7, 24)).astype(int)
-    for index in np.unique(cells, axis=0, return_index=True)[1] if labels else ():
-        text = _label(labels[index]) if labels else ""
-        axes.annotate(text, points[index], xytext=(4, 3), textcoords="offset points", fontsize=7, parse_math=False)
+    # Coloured mentions are labelled first, and none that would cover an earlier label.
+    places = (points - points.min(0)) / (np.ptp(points, axis=0) + 1e-9)
+    taken: list[int] = []
+    for index in np.argsort(ranks, kind="stable"):
+        if labels and not (np.abs(places[taken] - places[index]) < (0.18, 0.03)).all(1).any():
+            taken.append(index)
+            text = _label(labels[index])
+            axes.annotate(text, points[index], xytext=(4, 3), textcoords="offset points", fontsize=7, parse_math=False)
     axes.set(
         title="Mention vectors of a dev document, coloured by gold cluster", xlabel="Component 1", ylabel="Component 2"
     )

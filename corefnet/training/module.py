@@ -20,6 +20,8 @@ from corefnet.training.averaging import WeightAverage
 from corefnet.training.data import Batch, CorefDataModule
 from corefnet.training.evaluation import Results, evaluate, main_report, predicting
 
+_ACTIVE_AVERAGE = 0.98
+
 
 @dataclass(frozen=True)
 class OptimiserSettings:
@@ -30,7 +32,8 @@ class OptimiserSettings:
     #: The share of the learning rate that is left at the last epoch. An active run keeps all of it.
     final_share: float = bounded(1.0, ge=0, le=1)
     #: The decay of the running average of the weights, which is what gets scored and saved. 0 turns it off.
-    average: float = bounded(0.0, ge=0, lt=1)
+    #: None turns it on only in an active run, whose rounds are too noisy without it.
+    average: float | None = bounded(None, ge=0, lt=1)
     #: Documents join a batch until it holds this many tokens. 0 is one document a step.
     batch_tokens: int = bounded(0, ge=0)
 
@@ -58,7 +61,8 @@ class CorefModule(pl.LightningModule):
         self.model = model or saving.build(description)
         self.settings = OptimiserSettings(**optimiser or {})
         self.partial, self.keep_latest, self.seed = partial, keep_latest, seed
-        self.average = WeightAverage(self.model, self.settings.average)
+        decay = self.settings.average
+        self.average = WeightAverage(self.model, _ACTIVE_AVERAGE * keep_latest if decay is None else decay)
         self.dev_results: Results = {}
         self._kept: dict[str, Any] = {"weights": {}, "schemes": saving.describe_schemes(self.model), "score": None}
         self._losses: list[Tensor] = []
