@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 WITHIN_POINTS = 1.5
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from corefnet import english
@@ -162,10 +163,22 @@ def markers(tokeniser: Any) -> tuple[list[int], list[int]]:
     return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
 
 
-def attention_band(maps: Tensor, first: int, reach: int) -> Tensor:
-    """Token-level maps ``[heads, n, n]`` to bytes ``[n - first, reach, 2 * heads]``: looking back, then looked at."""
-    rows = torch.arange(first, maps.shape[1], device=maps.device)[:, None]
-    columns = rows - torch.arange(reach, device=maps.device)
-    both = torch.cat([maps, maps.transpose(1, 2)]).permute(1, 2, 0)
-    band = both[rows, columns.clamp(min=0)] * (columns >= 0)[..., None]
-    return (band.sqrt().clamp(max=1) * 255).round().to(torch.uint8)
+def sum_pieces(values: Tensor, counts: Tensor) -> Tensor:
+    """``[pieces, ...]`` to ``[tokens, ...]`` in float32, where each token has ``counts`` pieces."""
+    owners = torch.repeat_interleave(counts, output_size=len(values))
+    return values.new_zeros(len(counts), *values.shape[1:], dtype=torch.float).index_add(0, owners, values.float())
+
+
+def attention_band(maps: Tensor, counts: Tensor, first: int, reach: int) -> Tensor:
+    """``[heads, pieces, pieces]`` to bytes ``[tokens - first, reach, 2 * heads]``: looking back, then looked at."""
+    # A token gives the mean of its pieces' attention, and receives the sum.
+    given = sum_pieces(maps.permute(1, 2, 0).contiguous(), counts) / counts[:, None, None]
+    received = sum_pieces(given.transpose(0, 1).contiguous(), counts).flatten(0, 1)  # [receiver * giver, heads]
+    size = len(counts)
+    later = torch.arange(first, size, device=maps.device)[:, None]
+    before = later - torch.arange(reach, device=maps.device)
+    exists, before = before >= 0, before.clamp(min=0)
+    band = torch.cat(
+        [F.embedding(before * size + later, received), F.embedding(later * size + before, received)], dim=-1
+    )
+    return (band.sqrt_().clamp_(max=1).mul_(255).round_() * exists[..., None]).to(torch.uint8)

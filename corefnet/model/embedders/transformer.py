@@ -145,15 +145,11 @@ class TransformerEmbedder(Embedder):
                 output = network(input_ids=ids[None], output_hidden_states=True, output_attentions=bool(self.heads))
             text = slice(len(opening), len(ids) - len(closing))
             counts = lengths[context:end]
-            member = torch.eye(end - context, device=device).repeat_interleave(counts, dim=1)  # [tokens, pieces]
-            average = member / counts[:, None]
-            hidden = torch.stack([output.hidden_states[layer][0, text] for layer in self.layers])
-            states.append((average[start - context :] @ hidden).transpose(0, 1))
+            hidden = torch.stack([output.hidden_states[layer][0, text] for layer in self.layers], dim=1)
+            states.append((encoders.sum_pieces(hidden, counts) / counts[:, None, None])[start - context :])
             if self.heads:
-                maps = torch.stack([output.attentions[layer - 1][0, head, text, text] for layer, head in self.heads])
-                bands.append(
-                    encoders.attention_band(average @ maps.detach() @ member.T, start - context, ATTENTION_REACH)
-                )
+                maps = [output.attentions[layer - 1][0, head, text, text].detach() for layer, head in self.heads]
+                bands.append(encoders.attention_band(torch.stack(maps), counts, start - context, ATTENTION_REACH))
         return {"states": torch.cat(states)} | ({"attention": torch.cat(bands)} if bands else {})
 
     @torch.no_grad()
