@@ -21,6 +21,8 @@ narrow_band: 0.2
 passage_mentions: 20
 doubt: 0.05
 confident_share: 0.05
+reading_answers: 500
+trust: 0.0
 mistake_rate: 0.0
 prices:
   question: 15.96

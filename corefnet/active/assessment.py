@@ -8,6 +8,7 @@ from torch import Tensor
 
 from corefnet.active.answers import Proposals
 from corefnet.active.pool import Knowledge
+from corefnet.active.regrouping import regroup
 from corefnet.closure import DIFFERENT, UNKNOWN
 from corefnet.document import Span
 from corefnet.model.base import CorefModel, Example, MentionSource
@@ -91,14 +92,28 @@ class Prospect:
         return allowed / allowed.sum(1, keepdim=True)
 
     @cached_property
+    def groups(self) -> Tensor:
+        """``[mentions]``: the predicted entities, split and joined as the answers say."""
+        predicted, labels = self.assessment.groups, self.knowledge.labels
+        if not len(predicted) or not (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions):
+            return predicted
+        arrays = (each.cpu().numpy() for each in (self.labels, self.assessment.antecedents, predicted))
+        return torch.from_numpy(regroup(*arrays)).to(predicted.device)
+
+    @cached_property
     def outcomes(self) -> Tensor:
         """``[mentions, mentions + 2]``: the chance of each entity (at its first mention), "new" and "not a mention"."""
         links = self.antecedents.tril(-1)
         unlinked = self.antecedents.diagonal()
         is_known = self._targets.validity(self.assessment.mentions) == 1
         valid = self.assessment.mention_probabilities.masked_fill(is_known, 1)
-        entities = torch.zeros_like(links).index_add_(1, self.assessment.groups, links)
+        entities = torch.zeros_like(links).index_add_(1, self.groups, links)
         return torch.cat([entities, (unlinked * valid)[:, None], (unlinked * (1 - valid))[:, None]], dim=1)
+
+    @cached_property
+    def error_chances(self) -> Tensor:
+        """``[mentions]``: the chance that the likeliest outcome is wrong."""
+        return 1 - self.outcomes.amax(1)
 
     @cached_property
     def choices(self) -> Tensor:
@@ -108,7 +123,7 @@ class Prospect:
         if not size:
             return own
         entity = self.outcomes.argmax(1)
-        members = self.antecedents.tril(-1) * (self.assessment.groups == entity[:, None])
+        members = self.antecedents.tril(-1) * (self.groups == entity[:, None])
         return torch.where(entity < size, members.argmax(1), own)
 
     @cached_property

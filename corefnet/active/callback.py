@@ -74,7 +74,14 @@ class AcquisitionCallback(pl.Callback):
 
     def _hand_over(self, trainer: pl.Trainer, module: CorefModule) -> None:
         settings = self.loop.settings
-        module.data.set_labelled(self.loop.pool.labelled())
+        if not self.finished:
+            with module.averaged() as model:
+                labelled = self.loop.training_documents(
+                    lambda document: assess(model, module.data.examples([document])[0], settings.mentions)
+                )
+        else:
+            labelled = self.loop.pool.labelled()
+        module.data.set_labelled(labelled)
         module.data.steps = settings.steps_per_round if self.loop.round else settings.seed_steps
         trainer.should_stop = trainer.should_stop or self.finished
 

@@ -1,12 +1,12 @@
 """The "diluted" gold standard: documents finished from their answers and a model's predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from corefnet.active.assessment import Prospect
-from corefnet.closure import DIFFERENT, SAME
+from corefnet.active.regrouping import regroup
 from corefnet.document import Document, without_singletons
 from corefnet.metrics.counts import report, total
 from corefnet.model.decoding import clusters_of
@@ -30,19 +30,7 @@ def complete(prospect: Prospect, keep_singletons: bool = True) -> Document:
     predicted = np.arange(len(spans)) + len(assessment.spans)
     predicted[places] = assessment.groups.cpu().numpy()[rows]
 
-    groups = (labels == SAME).argmax(1)
-    apart = labels == DIFFERENT
-    for mention in np.flatnonzero(groups == np.arange(len(spans))):
-        mates = predicted[:mention] == predicted[mention]
-        if not mates.any():
-            continue
-        members = groups == mention
-        allowed = ~np.isin(groups[:mention], groups[apart[members].any(0)])
-        entities = np.bincount(groups[:mention], (weights[mention, :mention] + 1e-9 * mates) * allowed)
-        # If answers forbid the model's choice, its next one must beat "new entity".
-        if (mates & allowed).any() or entities.max() > weights[mention, mention]:
-            groups[members] = entities.argmax()
-
+    groups = regroup(labels, weights, predicted)
     likely = {
         span
         for span, chance in zip(assessment.spans, assessment.mention_probabilities.tolist(), strict=True)
@@ -54,6 +42,22 @@ def complete(prospect: Prospect, keep_singletons: bool = True) -> Document:
         if len(each) > 1 or each[0] in likely or each[0] in knowledge.positions
     ]
     return document.with_clusters(clusters if keep_singletons else without_singletons(clusters))
+
+
+def with_sure_labels(prospect: Prospect, trust: float) -> Document:
+    """The answers, plus the model's own decisions wherever its chance of being wrong is under ``trust``.
+
+    Selection skips the easy cases, and a model that trains on the answers alone takes the hard ones for the rule.
+    """
+    labels, spans = prospect.knowledge.labels, prospect.assessment.spans
+    sure = prospect.open_mentions & (prospect.error_chances < trust) & (prospect.outcomes[:, -1] < 0.5)
+    groups, choices = prospect.groups.tolist(), prospect.choices.tolist()
+    chosen = [(at, choices[at]) for at in sure.nonzero().squeeze(1).tolist()]
+    links = tuple((spans[to], spans[at]) for at, to in chosen if to != at and groups[to] == groups[at])
+    first = tuple(spans[at] for at, to in chosen if to == at == groups[at])
+    mentions = tuple(sorted({*labels.mentions, *first, *(span for link in links for span in link)}))
+    grown = replace(labels, mentions=mentions, links=labels.links + links, first_mentions=labels.first_mentions + first)
+    return replace(prospect.knowledge.document, partial=grown)
 
 
 @dataclass

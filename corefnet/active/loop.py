@@ -9,7 +9,7 @@ import torch
 
 from corefnet.active.answers import Answer, AntecedentQuery, Logged, PairQuery, Query
 from corefnet.active.assessment import Assessment, Prospect
-from corefnet.active.completion import complete
+from corefnet.active.completion import complete, with_sure_labels
 from corefnet.active.cost import Totals, answer_count, totals
 from corefnet.active.pool import Pool
 from corefnet.active.selection import Visit
@@ -56,15 +56,16 @@ class ActiveLoop:
         if not names:
             return []
         generator = torch.Generator().manual_seed(random.Random(f"{self.seed}/{len(self.pool.log)}").getrandbits(62))
-        return self.strategy(
-            PoolView([self.prospect(name) for name in names], self._visit(names), self.settings, generator), count
-        )
+        prospects = [self.prospect(name) for name in names]
+        view = PoolView(prospects, self._visit(names), self.settings, generator, len(self.pool.log))
+        return self.strategy(view, count)
 
     def _visit(self, names: list[str]) -> Visit:
-        paid = [entry.answer.document for entry in self.pool.log if entry.round > 0]
-        if not paid or paid[-1] not in names:
+        paid = (entry.answer.document for entry in reversed(self.pool.log) if entry.round > 0)
+        latest = next(paid, None)
+        if latest is None or latest not in names:
             return Visit()
-        return Visit(names.index(paid[-1]), len(list(takewhile(paid[-1].__eq__, reversed(paid)))))
+        return Visit(names.index(latest), 1 + len(list(takewhile(latest.__eq__, paid))))
 
     def update(self, answers: Iterable[Answer]) -> None:
         for answer in answers:
@@ -93,6 +94,16 @@ class ActiveLoop:
             if name in self._prospects and not known.document.is_annotated
             else known.document
             for name, known in self.pool.knowledge.items()
+        ]
+
+    def training_documents(self, assess: Callable[[Document], Assessment]) -> list[Document]:
+        """The documents that have an answer, with what the answers imply and what the settings trust the model on."""
+        trust = self.settings.trust
+        return [
+            with_sure_labels(Prospect(assess(document), self.pool.knowledge[document.id]), trust)
+            if trust and not document.is_annotated
+            else document
+            for document in self.pool.labelled()
         ]
 
     @property

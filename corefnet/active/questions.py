@@ -15,6 +15,8 @@ from corefnet.document import Span
 
 _NEAR_DUPLICATE_COSINE = 0.9
 _DUPLICATE_DISCOUNT = 0.3
+_READING_TURN = 100
+_BATCH_ERRORS = 0.4
 
 
 def clustered_entropy(outcomes: Tensor) -> Tensor:
@@ -94,7 +96,7 @@ def _entropies(prospect: Prospect) -> Tensor:
 
 
 def _error_chances(prospect: Prospect) -> Tensor:
-    return 1 - prospect.outcomes.amax(1)
+    return prospect.error_chances
 
 
 def random_mention(view: PoolView, count: int) -> list[Query]:
@@ -156,24 +158,42 @@ def passage(view: PoolView, count: int) -> list[Query]:
     return [max(passages, key=lambda each: each[0])[1]] if passages else []
 
 
+def reading(view: PoolView, count: int) -> list[Query]:
+    """The next passage in reading order: of the open document, else of a random one."""
+    order = selection.noise(len(view.prospects), view.generator, torch.device("cpu")).argsort().tolist()
+    for prospect in filter(None, [view.open_prospect, *(view.prospects[number] for number in order)]):
+        for _, query in _passages(prospect, view.settings.passage_mentions):
+            return [query]
+    return []
+
+
 def auto(view: PoolView, count: int) -> list[Query]:
     """Go through one document in reading order, skipping most of what the model is sure of."""
-    settings, mentions = view.settings, OpenMentions.of(view)
-    if not len(mentions.positions):
-        return []
-    errors = mentions.values(_error_chances)
-    luck = mentions.values(lambda prospect: _lasting_noise(prospect.assessment.mentions))
-    wanted = (errors > settings.doubt) | (luck < settings.confident_share)
-    if not wanted.any():
-        return mentions.queries(selection.least(-errors, count))
-    per_document = errors.new_zeros(len(view.prospects))
-    gains = per_document.index_add(0, mentions.documents, errors * wanted)
-    questions = per_document.index_add(0, mentions.documents, wanted.to(errors.dtype))
-    opening = errors.new_tensor(
-        [settings.prices.document_change * (number != view.visit.document) for number in range(len(view.prospects))]
-    )
-    rates = (gains + 1e-6 * questions) / (questions * settings.prices.question + opening + 1e-3)
-    return mentions.queries((wanted & (mentions.documents == rates.argmax())).nonzero().squeeze(1)[:count])
+    settings = view.settings
+    # Only reading finds the mentions that the model misses.
+    reads = view.answers < settings.reading_answers or view.answers // _READING_TURN % 2 == 1
+    if reads and settings.mentions == "predicted" and (read := reading(view, count)):
+        return read
+
+    def wanted(prospect: Prospect) -> Tensor:
+        lucky = _lasting_noise(prospect.assessment.mentions) < settings.confident_share
+        return prospect.open_mentions & ((prospect.error_chances > settings.doubt) | lucky)
+
+    def corrections_a_second(prospect: Prospect) -> Tensor:
+        errors = prospect.error_chances[wanted(prospect)]
+        return (errors + 1e-6).sum() / (len(errors) * settings.prices.question + settings.prices.document_change + 1e-3)
+
+    prospect = view.open_prospect
+    if prospect is None or not wanted(prospect).any():
+        rates = torch.stack([corrections_a_second(each) for each in view.prospects])
+        if not rates.any():
+            mentions = OpenMentions.of(view)
+            return mentions.queries(selection.least(-mentions.values(_error_chances), count))
+        prospect = view.prospects[int(rates.argmax())]
+    positions = wanted(prospect).nonzero().squeeze(1)[:count]
+    # A correction changes the later questions, so a batch ends where one has become likely.
+    errors = prospect.error_chances[positions]
+    return [_question(prospect, at) for at in positions[errors.cumsum(0) - errors < _BATCH_ERRORS].tolist()]
 
 
 def _lasting_noise(spans: Tensor) -> Tensor:

@@ -21,6 +21,12 @@ class PoolView:
     visit: selection.Visit
     settings: ActiveSettings
     generator: torch.Generator
+    #: The length of the answer log.
+    answers: int = 0
+
+    @property
+    def open_prospect(self) -> Prospect | None:
+        return self.prospects[self.visit.document] if self.visit.document >= 0 else None
 
     @cached_property
     def distances(self) -> Tensor:

@@ -118,3 +118,10 @@ def test_without_the_hub_en_fails_and_names_en_fast(tmp_path, monkeypatch):
         command = [sys.executable, "-m", "corefnet", "resolve", "-"]
         result = subprocess.run(command, input="Hi", capture_output=True, text=True, timeout=120)
     assert result.returncode == 1 and '"en-fast"' in result.stderr and "Traceback" not in result.stderr
+
+
+def test_an_encoder_without_its_tokeniser_files_is_refused(tiny_encoder, tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(tiny_encoder / name, tmp_path)
+    with pytest.raises(ModelError, match="tokeniser files are missing"):
+        TransformerEmbedder(TransformerSettings(str(tmp_path)))

@@ -54,13 +54,21 @@ def _quiet_transformers() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+def _load(loader: Any, name: str, **options: Any) -> Any:
+    with _quiet_transformers():
+        loaded = loader.from_pretrained(name, trust_remote_code=False, **options)
+    # Given a config.json and no vocabulary, transformers builds a tokeniser that knows no word, and says nothing.
+    if hasattr(loaded, "get_vocab") and loaded.get_vocab().keys() <= set(loaded.all_special_tokens):
+        raise ValueError("its tokeniser files are missing")
+    return loaded
+
+
 def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
     """Load from a folder or the hub's cache, and ask the hub only if that fails."""
     import huggingface_hub as hub
 
     try:
-        with _quiet_transformers():
-            return loader.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
+        return _load(loader, name, local_files_only=True, **options)
     except Exception as error:  # transformers raises many unrelated types for missing and damaged files.
         if Path(name).exists():
             raise ModelError(
@@ -69,8 +77,7 @@ def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
     try:
         # The client's own retries take minutes, so one short request goes first.
         hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=HUB_TIMEOUT_SECONDS)
-        with _quiet_transformers():
-            return loader.from_pretrained(name, trust_remote_code=False, **options)
+        return _load(loader, name, **options)
     except Exception as error:
         raise DownloadError(
             f'the encoder "{name}" is not on this machine and could not be fetched from the Hugging Face hub '
