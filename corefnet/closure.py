@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corefnet.document import Document
+from corefnet.document import Cluster, Document, Span
 
 SAME, DIFFERENT, UNKNOWN = 1, 0, -1
 
@@ -25,6 +25,18 @@ def components(size: int, edges: Iterable[tuple[int, int]]) -> list[int]:
         low, high = sorted((root(first), root(second)))
         parents[high] = low
     return [root(node) for node in range(size)]
+
+
+def linked_clusters(document: Document) -> tuple[Cluster, ...]:
+    """The document's clusters, or those that its partial labels' links make of its mentions."""
+    if document.partial is None:
+        return document.cluster_spans or ()
+    index = {span: position for position, span in enumerate(document.mentions)}
+    groups = components(len(index), ((index[first], index[second]) for first, second in document.partial.links))
+    clusters: dict[int, list[Span]] = {}
+    for span, group in zip(index, groups, strict=True):
+        clusters.setdefault(group, []).append(span)
+    return tuple(map(tuple, clusters.values()))
 
 
 def relations(document: Document) -> NDArray[np.int8]:

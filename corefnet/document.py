@@ -198,6 +198,13 @@ class Document:
         return self.cluster_spans is not None
 
     @property
+    def has_labels(self) -> bool:
+        """Whether training can learn anything from this document."""
+        labels = self.partial
+        answered = labels and (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions)
+        return bool(self.tokens and (self.is_annotated or answered))
+
+    @property
     def sentences(self) -> list[Span]:
         return [Span(*bounds) for bounds in pairwise((0, *self.sentence_ends))]
 

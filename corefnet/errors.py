@@ -17,5 +17,9 @@ class ModelError(CorefnetError):
     """A model cannot be found, loaded, trained or used for this input."""
 
 
+class StorageError(CorefnetError):
+    """A project's database cannot be written or reached just now, as on a full disk."""
+
+
 class DownloadError(CorefnetError):
     """A corpus, vector file or encoder could not be fetched."""

@@ -73,6 +73,11 @@ def split_lines(text: str) -> list[str]:
     return [line.lstrip("\ufeff") for line in _LINE_END.split(text)]
 
 
+def is_scratch(path: Path) -> bool:
+    """Whether `replacing` made this. Only a killed process leaves one behind."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{12}\.(partial.*|old)", path.name))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which takes ``path``'s place if the block succeeds."""

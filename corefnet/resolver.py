@@ -15,7 +15,6 @@ from corefnet.model.base import CorefModel
 from corefnet.model.saving import load_model
 from corefnet.pair_scoring import pair_probability
 from corefnet.prediction import predict
-from corefnet.settings import unknown_choice
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +36,7 @@ class Resolver:
             raise ConfigError(f'the device "{device}" is not available here. Use "cpu" or "auto".') from None
         loaded = load_model(model).to(device)
         if scheme is not None:
-            names = [known.name for known in loaded.schemes]
-            if scheme not in names:
-                raise unknown_choice("scheme", scheme, names)
-            loaded.default_scheme = names.index(scheme)
+            loaded.choose_scheme(scheme)
         return cls(loaded)
 
     @overload

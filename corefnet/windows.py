@@ -10,9 +10,13 @@ WHOLE_TOKENS = 4000
 
 def pieces(document: Document) -> list[Document]:
     """The document itself if a model can read it at once, else its parts."""
-    if len(document.tokens) <= WHOLE_TOKENS:
-        return [document]
-    return [document.excerpt(window) for window in cut(document, WHOLE_TOKENS * 3 // 4)]
+    windows = piece_windows(document)
+    return [document] if len(windows) == 1 else [document.excerpt(window) for window in windows]
+
+
+def piece_windows(document: Document) -> list[Span]:
+    size = len(document.tokens)
+    return [Span(0, size)] if size <= WHOLE_TOKENS else cut(document, WHOLE_TOKENS * 3 // 4)
 
 
 def cut(document: Document, size: int, overlap: int = 0) -> list[Span]:

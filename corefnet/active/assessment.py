@@ -73,7 +73,10 @@ class Prospect:
     @cached_property
     def open_pairs(self) -> Tensor:
         """``[pairs, 2]``: the anaphor and antecedent of each instance that no answer implies."""
-        return (self.assessment.instances & (self.labels == UNKNOWN)).nonzero()
+        is_open = self.assessment.instances & (self.labels == UNKNOWN)
+        if disputed := self.knowledge.disputed:
+            is_open &= is_open.new_tensor([span not in disputed for span in self.assessment.spans])[:, None]
+        return is_open.nonzero()
 
     @cached_property
     def open_distances(self) -> Tensor:
@@ -94,8 +97,8 @@ class Prospect:
     @cached_property
     def groups(self) -> Tensor:
         """``[mentions]``: the predicted entities, split and joined as the answers say."""
-        predicted, labels = self.assessment.groups, self.knowledge.labels
-        if not len(predicted) or not (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions):
+        predicted = self.assessment.groups
+        if not len(predicted) or not self.knowledge.document.has_labels:
             return predicted
         arrays = (each.cpu().numpy() for each in (self.labels, self.assessment.antecedents, predicted))
         return torch.from_numpy(regroup(*arrays)).to(predicted.device)

@@ -27,9 +27,13 @@ class ActiveLoop:
     """Call `rescore` with a model's assessments, then `query` and `update` until it is time to retrain."""
 
     def __init__(
-        self, documents: Sequence[Document], settings: ActiveSettings, seed: int = 0, strategy: Strategy | None = None
+        self,
+        documents: Sequence[Document] | Pool,
+        settings: ActiveSettings,
+        seed: int = 0,
+        strategy: Strategy | None = None,
     ) -> None:
-        self.pool = Pool(documents, settings.closure)
+        self.pool = documents if isinstance(documents, Pool) else Pool(documents, settings.closure)
         self.settings, self.seed = settings, seed
         self.strategy = strategy or strategy_named(settings.strategy)
         #: The round that answers are logged under. 0 is the seed.
@@ -44,28 +48,36 @@ class ActiveLoop:
                 Prospect(assessment, self.pool.knowledge[name]) if is_new else self.prospect(name).rescored(assessment)
             )
 
+    def forget(self, document: str) -> None:
+        """Drop a document's scores. It is not asked about until it has new ones."""
+        del self._prospects[document]
+
     def prospect(self, document: str) -> Prospect:
         prospect, knowledge = self._prospects[document], self.pool.knowledge[document]
         if prospect.knowledge is not knowledge:
             prospect = self._prospects[document] = Prospect(prospect.assessment, knowledge)
         return prospect
 
-    def query(self, count: int = 1) -> list[Query]:
-        """The best queries among the documents scored so far. They depend on the scores, the log and the seed alone."""
-        names = [document.id for document in self.pool.unfinished() if document.id in self._prospects]
+    def query(self, count: int = 1, among: Iterable[str] | None = None, visiting: str | None = None) -> list[Query]:
+        """The best queries among the documents scored so far. They depend on the scores, the log and the seed alone.
+
+        With several annotators, ``among`` narrows the documents, and ``visiting`` is the one that is open.
+        """
+        names = [document.id for document in self.pool.unfinished(among) if document.id in self._prospects]
         if not names:
             return []
         generator = torch.Generator().manual_seed(random.Random(f"{self.seed}/{len(self.pool.log)}").getrandbits(62))
         prospects = [self.prospect(name) for name in names]
-        view = PoolView(prospects, self._visit(names), self.settings, generator, len(self.pool.log))
+        view = PoolView(prospects, self._visit(names, visiting), self.settings, generator, len(self.pool.log))
         return self.strategy(view, count)
 
-    def _visit(self, names: list[str]) -> Visit:
+    def _visit(self, names: list[str], visiting: str | None) -> Visit:
         paid = (entry.answer.document for entry in reversed(self.pool.log) if entry.round > 0)
         latest = next(paid, None)
-        if latest is None or latest not in names:
+        name = visiting or latest
+        if name is None or name not in names:
             return Visit()
-        return Visit(names.index(latest), 1 + len(list(takewhile(latest.__eq__, paid))))
+        return Visit(names.index(name), 1 + len(list(takewhile(name.__eq__, paid))) if name == latest else 0)
 
     def update(self, answers: Iterable[Answer]) -> None:
         for answer in answers:
@@ -96,14 +108,16 @@ class ActiveLoop:
             for name, known in self.pool.knowledge.items()
         ]
 
-    def training_documents(self, assess: Callable[[Document], Assessment]) -> list[Document]:
+    def training_documents(
+        self, assess: Callable[[Document], Assessment], labelled: Sequence[Document] | None = None
+    ) -> list[Document]:
         """The documents that have an answer, with what the answers imply and what the settings trust the model on."""
         trust = self.settings.trust
         return [
             with_sure_labels(Prospect(assess(document), self.pool.knowledge[document.id]), trust)
             if trust and not document.is_annotated
             else document
-            for document in self.pool.labelled()
+            for document in (self.pool.labelled() if labelled is None else labelled)
         ]
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ class Knowledge:
 
     def __init__(self, document: Document, disputed: frozenset[Span] = frozenset()) -> None:
         self.document = document
-        #: Mentions whose answer contradicted earlier ones. Asking again would only repeat the dispute.
+        #: Mentions that were skipped, or whose answer contradicted earlier ones. They are not asked about again.
         self.disputed = disputed
 
     @property
@@ -48,21 +49,37 @@ class Knowledge:
         read = self.document.is_annotated or any(passage.contains(span) for passage in self.labels.passages)
         return read or span in self.labels.non_mentions
 
+    @cached_property
+    def _linked(self) -> set[Span]:
+        return self.labels.linked_mentions()
+
+    def _is_untouched(self, mention: Span) -> bool:
+        """Then nothing is known of its antecedents, and most answers can do without working out `relations`."""
+        return not self.document.is_annotated and mention not in self._linked
+
     def relation(self, first: Span, second: Span) -> int:
         if first in self.positions and second in self.positions:
+            if first != second and self._is_untouched(max(first, second)):
+                return UNKNOWN
             return int(self.relations[self.positions[first], self.positions[second]])
         rejected = self.is_rejected(first) or self.is_rejected(second)
         return DIFFERENT if rejected or max(first, second) in self.labels.first_mentions else UNKNOWN
 
     def is_settled(self, mention: Span) -> bool:
         """Whether there is no point in asking for this span's antecedent."""
-        if mention in self.disputed or mention in self.labels.first_mentions or self.is_rejected(mention):
-            return True
-        if mention not in self.positions:
-            return False
-        position = self.positions[mention]
-        before = self.relations[position, :position]
-        return bool((before == SAME).any() or (self.document.knows_all_mentions and (before == DIFFERENT).all()))
+        return self.is_answered(mention) or mention in self.disputed or self.is_rejected(mention)
+
+    def is_answered(self, mention: Span) -> bool:
+        """Whether the labels give this mention an antecedent, or say that it has none."""
+        return mention in self._answered
+
+    @cached_property
+    def _answered(self) -> set[Span]:
+        earlier = np.tri(len(self.positions), k=-1, dtype=bool)
+        answered = ((self.relations == SAME) & earlier).any(1)
+        if self.document.knows_all_mentions:
+            answered |= ~((self.relations != DIFFERENT) & earlier).any(1)
+        return {*compress(self.document.mentions, answered), *self.labels.first_mentions}
 
     def contradicts(self, answer: Answer) -> bool:
         """Whether the answer is at odds with earlier ones. A whole document replaces them instead."""
@@ -70,7 +87,7 @@ class Knowledge:
             case PairAnswer():
                 return self.relation(answer.anaphor, answer.antecedent) == (DIFFERENT if answer.same else SAME)
             case AntecedentAnswer(mention=mention, antecedent=None):
-                position = self.positions.get(mention, 0)
+                position = 0 if self._is_untouched(mention) else self.positions.get(mention, 0)
                 return self.is_rejected(mention) or bool(
                     position and (self.relations[position, :position] == SAME).any()
                 )
@@ -122,17 +139,24 @@ class Pool:
     """A replay of the answer log over the documents, which is what gives resuming and undoing."""
 
     def __init__(self, documents: Sequence[Document], closure: bool = True) -> None:
-        if not closure:
+        self.closure = closure
+        #: What was known of each document before any answer.
+        self.start: dict[str, Knowledge] = {}
+        self.knowledge: dict[str, Knowledge] = {}
+        self.log: list[Logged] = []
+        self.contradictions = 0
+        self.extend(documents)
+
+    def extend(self, documents: Sequence[Document]) -> None:
+        if not self.closure:
             documents = [
                 document
                 if document.is_annotated
                 else replace(document, partial=replace(document.partial or PartialLabels(), closure=False))
                 for document in documents
             ]
-        self._start = {document.id: Knowledge(document) for document in documents}
-        self.knowledge = dict(self._start)
-        self.log: list[Logged] = []
-        self.contradictions = 0
+        for document in documents:
+            self.start[document.id] = self.knowledge[document.id] = Knowledge(document)
 
     def add(self, answer: Answer, round: int) -> None:
         known = self.knowledge.get(answer.document)
@@ -144,20 +168,22 @@ class Pool:
         self.knowledge[answer.document] = known.after(answer)
         self.log.append(Logged(round, answer))
 
+    def restate(self, knowledge: Knowledge, answers: Iterable[Answer]) -> None:
+        """Take a document's knowledge as a person has revised it, and log the answers that did so."""
+        self.knowledge[knowledge.document.id] = knowledge
+        self.log += [Logged(1, answer) for answer in answers]
+
     def replay(self, log: Iterable[Logged]) -> None:
         """Forget every answer, and take these instead."""
         entries = list(log)
-        self.knowledge, self.log, self.contradictions = dict(self._start), [], 0
+        self.knowledge, self.log, self.contradictions = dict(self.start), [], 0
         for entry in entries:
             self.add(entry.answer, entry.round)
 
     def labelled(self) -> list[Document]:
         """The documents that have an answer, with all that the answers imply."""
-        return [known.document for name, known in self.knowledge.items() if known is not self._start[name]]
+        return [known.document for name, known in self.knowledge.items() if known is not self.start[name]]
 
-    def unfinished(self) -> list[Document]:
-        return [
-            known.document
-            for known in self.knowledge.values()
-            if not known.document.is_annotated and known.document.tokens
-        ]
+    def unfinished(self, among: Iterable[str] | None = None) -> list[Document]:
+        documents = (self.knowledge[name].document for name in (self.knowledge if among is None else among))
+        return [document for document in documents if not document.is_annotated and document.tokens]

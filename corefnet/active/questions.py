@@ -129,7 +129,7 @@ def cost_aware(view: PoolView, count: int) -> list[Query]:
     return mentions.queries(worth_asking(mentions.values(gain), seconds, mentions.documents, opening, count))
 
 
-def _passages(prospect: Prospect, size: int) -> Iterable[tuple[float, PassageQuery]]:
+def passages(prospect: Prospect, size: int) -> Iterable[tuple[float, PassageQuery]]:
     """Whole sentences that hold about ``size`` likely mentions, each stretch with its open mentions' mean entropy."""
     document, proposals = prospect.knowledge.document, prospect.proposals
     ends = sorted(
@@ -154,16 +154,17 @@ def _passages(prospect: Prospect, size: int) -> Iterable[tuple[float, PassageQue
 
 def passage(view: PoolView, count: int) -> list[Query]:
     """The most uncertain passage. One at a time, since its answers change what is settled in the next."""
-    passages = [each for prospect in view.prospects for each in _passages(prospect, view.settings.passage_mentions)]
-    return [max(passages, key=lambda each: each[0])[1]] if passages else []
+    found = [each for prospect in view.prospects for each in passages(prospect, view.settings.passage_mentions)]
+    return [max(found, key=lambda each: each[0])[1]] if found else []
 
 
-def reading(view: PoolView, count: int) -> list[Query]:
-    """The next passage in reading order: of the open document, else of a random one."""
+def _reading(view: PoolView) -> list[Query]:
+    """The next passage whose mentions are not given: of the open document, else of a random one."""
     order = selection.noise(len(view.prospects), view.generator, torch.device("cpu")).argsort().tolist()
     for prospect in filter(None, [view.open_prospect, *(view.prospects[number] for number in order)]):
-        for _, query in _passages(prospect, view.settings.passage_mentions):
-            return [query]
+        if not prospect.knowledge.document.knows_all_mentions:
+            for _, query in passages(prospect, view.settings.passage_mentions):
+                return [query]
     return []
 
 
@@ -172,7 +173,7 @@ def auto(view: PoolView, count: int) -> list[Query]:
     settings = view.settings
     # Only reading finds the mentions that the model misses.
     reads = view.answers < settings.reading_answers or view.answers // _READING_TURN % 2 == 1
-    if reads and settings.mentions == "predicted" and (read := reading(view, count)):
+    if reads and (read := _reading(view)):
         return read
 
     def wanted(prospect: Prospect) -> Tensor:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from corefnet import __version__
-from corefnet.cli import convert, download, evaluate, resolve, score, simulate, stats, train
+from corefnet.cli import annotate, convert, download, evaluate, export, resolve, score, simulate, stats, status, train
 from corefnet.errors import CorefnetError
 from corefnet.views import printable
 
@@ -17,6 +17,9 @@ COMMANDS = {
     "resolve": resolve,
     "train": train,
     "simulate": simulate,
+    "annotate": annotate,
+    "status": status,
+    "export": export,
     "evaluate": evaluate,
     "score": score,
     "stats": stats,

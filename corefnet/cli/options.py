@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from typing import Any
 
 _NAMES = {
@@ -15,6 +16,15 @@ _NAMES = {
 }
 
 
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f'"{text}" is not a whole number from {least}')
+        return int(text)
+
+    return whole_number
+
+
 def add_skip_broken(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-broken", action="store_true", help="leave out documents with an unbalanced bracket, and count them"
@@ -23,7 +33,7 @@ def add_skip_broken(parser: argparse.ArgumentParser) -> None:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", default="en", metavar="M", help="a released name, a model folder or a .ckpt (default: en)"
+        "--model", default="en", metavar="M", help="a released name, a model folder, a .ckpt or a project (default: en)"
     )
     parser.add_argument(
         "--gold-mentions", action="store_true", help="group the input's own mentions instead of finding any"

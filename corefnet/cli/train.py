@@ -16,9 +16,10 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _task(config: "DictConfig") -> None:
+    from corefnet.cli.projects import project_source
     from corefnet.runs.train import train
 
-    trained = train(config)
+    trained = train(config, project_source(config))
     if trained is None:
         return
     metrics = trained.metrics

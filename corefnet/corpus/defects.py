@@ -20,6 +20,7 @@ class Defect(Enum):
     EMPTY_MENTION = "mention(s) left out because they hold no token (zeros, nulls or blanks)"
     EMPTY_TOKEN = 'empty token(s) read as "_"'
     IGNORED_PREDICTIONS = 'document(s) also hold "predicted_clusters"; "clusters" was read'
+    OTHER_RELATION = "brat relation(s) passed over, because their type does not name coreference"
     OTHER_FILE = "file(s) in a folder skipped because they are in no format that is read here"
     AUTO_COPY = "*_auto_conll file(s) skipped in favour of their *_gold_conll copy"
     CROSSING_MENTION = "mention(s) not written, because brackets cannot express two crossing mentions of one cluster"

@@ -16,11 +16,13 @@ from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.mentions import Candidates, MentionDetector
 from corefnet.model.surface import token_features
 from corefnet.model.targets import Targets, earlier, span_list, span_tensor
+from corefnet.settings import unknown_choice
 
 #: Where mentions come from: given with the document, or found by the model.
 MentionSource = Literal["gold", "predicted"]
 #: An instance, as in Miller et al., is a pair of mentions at most this many sentences apart.
 MAX_SENTENCE_GAP = 10
+_KNOWN_LOGIT = 15.0
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,12 @@ class CorefModel(nn.Module):
     def scheme_number(self, name: str | None) -> int:
         return next((number for number, scheme in enumerate(self.schemes) if scheme.name == name), self.default_scheme)
 
+    def choose_scheme(self, name: str) -> None:
+        names = [scheme.name for scheme in self.schemes]
+        if name not in names:
+            raise unknown_choice("scheme", name, names)
+        self.default_scheme = names.index(name)
+
     def calibration(self, scores: Scores) -> Calibration:
         tuned = self.schemes[scores.scheme].calibrations
         return tuned.get(scores.source) or next(iter(tuned.values()), self.default_calibration)
@@ -150,11 +158,15 @@ class CorefModel(nn.Module):
     def score(
         self, encoded: Encoded, document: Document, source: MentionSource, known: Targets | None = None
     ) -> Scores:
-        """``known`` adds its mentions to the predicted ones."""
+        """``known`` adds its mentions to the predicted ones, and overrides the detector on the spans that it judges."""
         if source == "gold":
             return self.link(encoded, span_tensor(document.mentions, encoded.states.device), None)
         candidates = self._detect(encoded, known)
-        return self.link(encoded, candidates.spans, candidates.logits)
+        logits = candidates.logits
+        if known:
+            validity = known.to(logits.device).validity(candidates.spans)
+            logits = torch.where(validity < 0, logits, _KNOWN_LOGIT * (2.0 * validity - 1))
+        return self.link(encoded, candidates.spans, logits)
 
     def _detect(self, encoded: Encoded, known: Targets | None) -> Candidates:
         if self.detector is None or encoded.detector_states is None:

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
-from corefnet.files import read_text, replacing
+from corefnet.files import is_scratch, read_text, replacing
 from corefnet.locations import CHECKPOINTS, released_names
 from corefnet.model.base import CorefModel, Scheme
 from corefnet.model.embedders.base import Embedder
@@ -86,6 +86,10 @@ def _build_embedder(settings: Description, folder: Path | None) -> Embedder:
     return embedder
 
 
+def weights_file(model: CorefModel) -> bytes:
+    return safetensors.torch.save({name: each.detach().cpu().contiguous() for name, each in model.state_dict().items()})
+
+
 def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False, overwrite: bool = False) -> None:
     """Write a model folder. ``with_encoder`` adds the encoder, for a machine without a network.
 
@@ -93,13 +97,14 @@ def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False
     """
     folder = Path(folder)
     replaceable = {DESCRIPTION, WEIGHTS, ENCODER} if overwrite else set()
-    if folder.is_file() or (folder.is_dir() and {path.name for path in folder.iterdir()} - replaceable):
+    if folder.is_file() or (
+        folder.is_dir() and {path.name for path in folder.iterdir() if not is_scratch(path)} - replaceable
+    ):
         raise InputError(f"{folder}: it already holds something, so it was left alone. Choose a new or empty folder.")
-    weights = {name: values.detach().cpu().contiguous() for name, values in model.state_dict().items()}
     with replacing(folder.resolve()) as scratch:
         scratch.mkdir()
         (scratch / DESCRIPTION).write_text(json.dumps(describe(model), indent=1) + "\n", encoding="utf-8")
-        (scratch / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        (scratch / WEIGHTS).write_bytes(weights_file(model))
         # A model that came with its encoder is probably on a machine that cannot fetch one.
         if isinstance(model.embedder, TransformerEmbedder) and (with_encoder or model.embedder.folder):
             model.embedder.save_encoder(scratch / ENCODER)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import logging
 import random
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -17,12 +18,16 @@ from corefnet.document import Document
 from corefnet.errors import ConfigError, InputError
 from corefnet.runs.config import DataSettings
 from corefnet.settings import unknown_choice
-from corefnet.training.data import has_labels, training_pieces
+from corefnet.training.data import training_pieces
 
 log = logging.getLogger(__name__)
 
 
-def load_corpora(settings: DataSettings) -> list[Corpus]:
+#: A split's documents at one path, or None if that path is for the ordinary readers.
+Source = Callable[[str, str], list[Document] | None]
+
+
+def load_corpora(settings: DataSettings, source: Source | None = None) -> list[Corpus]:
     """The run's own corpus, then those that it also trains on."""
     if settings.name != "files" and (given := [split for split in SPLITS if getattr(settings, split)]):
         raise ConfigError(f"data.{given[0]} is for your own files, but data={settings.name}. Add data=files.")
@@ -30,7 +35,7 @@ def load_corpora(settings: DataSettings) -> list[Corpus]:
     for option, corpus in (("fold", "litbank"), ("genres", "ontogum")):
         if getattr(settings, option) and corpus not in names:
             raise ConfigError(f"data.{option} applies to {corpus}, which this run does not use. Remove it.")
-    main, *others = (_load(name, settings) for name in names)
+    main, *others = (_load(name, settings, source) for name in names)
     main = replace(main, train=training_pieces(main.train))  # Here already, so that a pool holds the pieces too.
     if settings.singletons:
         main = replace(main, keeps_singletons=settings.singletons == "keep")
@@ -48,7 +53,7 @@ def digest(corpora: Sequence[Corpus]) -> str:
     return hashed.hexdigest()[:16]
 
 
-def _load(name: str, settings: DataSettings) -> Corpus:
+def _load(name: str, settings: DataSettings, source: Source | None) -> Corpus:
     root = Path(settings.root).expanduser() if settings.root else None
     if name == "sample":
         return sample()
@@ -57,7 +62,7 @@ def _load(name: str, settings: DataSettings) -> Corpus:
     if name == "ontogum":
         return _of_genres(named.ontogum(root), settings.genres)
     if name == "files":
-        return _own_files(settings)
+        return _own_files(settings, source)
     if root is None:
         raise ConfigError("data=ontonotes needs a CoNLL-2012 release, which is licensed. Add data.root=DIR.")
     return named.ontonotes(root, settings.language, settings.skip_broken)
@@ -76,7 +81,18 @@ def _of_genres(corpus: Corpus, genres: list[str] | None) -> Corpus:
     return replace(corpus, train=train, dev=dev)
 
 
-def _own_files(settings: DataSettings) -> Corpus:
+def _read(paths: str | list[str], split: str, skip_broken: bool, source: Source | None) -> list[Document]:
+    given = {path: source and source(path, split) for path in ([paths] if isinstance(paths, str) else paths)}
+    files = [path for path, documents in given.items() if documents is None]
+    documents = read_documents(files, skip_broken=skip_broken) if files else []
+    documents += [document for found in given.values() for document in found or ()]
+    for name, count in Counter(document.id for document in documents).most_common(1):
+        if count > 1:
+            raise InputError(f'data.{split} holds the document id "{name}" twice. Give each document once.')
+    return documents
+
+
+def _own_files(settings: DataSettings, source: Source | None) -> Corpus:
     if not settings.train:
         raise ConfigError(
             "data=files needs training documents. Add data.train=PATH: a file, a folder, a glob or a list."
@@ -85,7 +101,7 @@ def _own_files(settings: DataSettings) -> Corpus:
     homes: dict[str, str] = {}
     for split in SPLITS:
         paths = getattr(settings, split)
-        documents = read_documents(paths, skip_broken=settings.skip_broken) if paths else []
+        documents = _read(paths, split, settings.skip_broken, source) if paths else []
         for document in documents:
             if homes.setdefault(document.id, split) != split:
                 raise InputError(
@@ -99,7 +115,7 @@ def _own_files(settings: DataSettings) -> Corpus:
 
 
 def _labelled(documents: list[Document], split: str) -> list[Document]:
-    usable = [has_labels(document) and (split == "train" or document.is_annotated) for document in documents]
+    usable = [document.has_labels and (split == "train" or document.is_annotated) for document in documents]
     kind = "labels" if split == "train" else "complete labels"
     if not any(usable):
         raise InputError(

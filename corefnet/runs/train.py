@@ -21,7 +21,7 @@ from corefnet.model.saving import read_checkpoint, save_model
 from corefnet.report import plots
 from corefnet.report.diagnostics import Plot, diagnose
 from corefnet.runs.config import RunSettings, run_settings, to_plain
-from corefnet.runs.corpora import digest, load_corpora
+from corefnet.runs.corpora import Source, digest, load_corpora
 from corefnet.runs.curves import write_curve
 from corefnet.runs.folders import check_folder, claim_folder
 from corefnet.runs.models import starting_model
@@ -43,12 +43,12 @@ class Trained:
 
 
 @flushing_denormals()
-def train(config: DictConfig) -> Trained | None:
+def train(config: DictConfig, source: Source | None = None) -> Trained | None:
     """Run a configuration composed from conf/train.yaml. With several processes, only the first returns a result."""
     values = to_plain(config)
     settings = run_settings(values)
     is_main = rank_zero_only.rank == 0  # type: ignore[attr-defined]
-    corpora = load_corpora(settings.data)
+    corpora = load_corpora(settings.data, source)
     recorded = values | {"documents_digest": digest(corpora)}
     if is_main:
         check_folder(settings, recorded)

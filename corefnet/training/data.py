@@ -20,13 +20,6 @@ log = logging.getLogger(__name__)
 Batch = list[Example]
 
 
-def has_labels(document: Document) -> bool:
-    """Whether training can learn anything from this document."""
-    labels = document.partial
-    answered = labels and (labels.links or labels.non_links or labels.first_mentions or labels.non_mentions)
-    return bool(document.tokens and (document.is_annotated or answered))
-
-
 def training_pieces(documents: Sequence[Document]) -> list[Document]:
     if long := [document.id for document in documents if len(document.tokens) > WHOLE_TOKENS]:
         log.warning(
@@ -79,7 +72,7 @@ class CorefDataModule(pl.LightningDataModule):
 
     def set_labelled(self, documents: Sequence[Document]) -> None:
         """Replace the training documents, from the next epoch on."""
-        self.labelled = [piece for piece in training_pieces(documents) if has_labels(piece)]
+        self.labelled = [piece for piece in training_pieces(documents) if piece.has_labels]
 
     def _batches(self, examples: Sequence[Example], shuffler: random.Random) -> Iterator[Batch]:
         batch: Batch = []

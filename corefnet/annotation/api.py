@@ -1,0 +1,131 @@
+"""The routes. docs/annotating.md describes them."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from corefnet.annotation import screens
+from corefnet.annotation.actions import Submission
+from corefnet.annotation.background import Background
+from corefnet.annotation.desk import Question
+from corefnet.annotation.guard import Guard
+from corefnet.annotation.progress import progress
+from corefnet.annotation.project import Conflict, NotFound, Stale
+from corefnet.errors import CorefnetError, InputError, StorageError
+
+_STATIC = Path(__file__).with_name("static")
+# Not guessed by mimetypes, which some systems teach that .js is plain text.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_STATUSES = {NotFound: 404, Stale: 409, InputError: 422, StorageError: 507}
+_LISTED = 200
+
+Author = Annotated[str, Query(min_length=1, max_length=100)]
+
+
+def _json(content: Any, status: int = 200) -> Response:
+    # ASCII, since a text may hold half of a character.
+    return Response(json.dumps(content, separators=(",", ":")), status, media_type="application/json")
+
+
+def make_app(
+    background: Background, keeps_singletons: bool, token: str | None = None, hosts: Collection[str] = ()
+) -> FastAPI:
+    desk, project = background.desk, background.desk.project
+    app = FastAPI(openapi_url=None)  # Its documentation pages load scripts from elsewhere.
+    app.add_middleware(Guard, token=token, hosts=hosts)
+
+    @app.exception_handler(CorefnetError)
+    def refuse(request: Request, error: CorefnetError) -> Response:
+        return _json({"error": str(error)}, _STATUSES.get(type(error), 500))
+
+    @app.exception_handler(HTTPException)
+    def refuse_route(request: Request, error: HTTPException) -> Response:
+        return _json({"error": error.detail}, error.status_code)
+
+    @app.exception_handler(RequestValidationError)
+    def refuse_malformed(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return _json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."[:300]}, 422)
+
+    def status() -> screens.Screen:
+        working = background.is_training or background.is_requested
+        return progress(project) | {"training": working, "scoring_error": background.scoring_error}
+
+    def screen(author: str, document: str | None, question: Question | None = None) -> screens.Screen:
+        shown = screens.document_screen(desk, document, keeps_singletons) if document else None
+        last = project.undoable(author)
+        return {
+            "document": shown,
+            "question": screens.question_screen(desk, question, shown["clusters"]) if question and shown else None,
+            "undo": last and {"entry": last.number, "document": last.document},
+            "progress": status(),
+        }
+
+    @app.get("/api/question")
+    def get_question(author: Author, document: str | None = None) -> Response:
+        with desk.lock:
+            question = desk.question(author, document)
+            waiting = question is None and desk.is_waiting(author)
+            return _json(screen(author, question.document if question else document, question) | {"waiting": waiting})
+
+    @app.get("/api/review")
+    def get_review(author: Author, document: str) -> Response:
+        with desk.lock:
+            desk.review(author, document)
+            content = screen(author, document)
+            return _json(content | {"waiting": not content["document"]["scored"]})
+
+    @app.get("/api/documents")
+    def get_documents(search: str = "", start: Annotated[int, Query(ge=0)] = 0) -> Response:
+        with desk.lock:
+            found = [name for name in project.places if search.casefold() in name.casefold()]
+            rows = [
+                {
+                    "name": name,
+                    "tokens": len(project.knowledge(name).document.tokens),
+                    "answers": sum(
+                        each.is_answer and each.number in project.standing for each in project.history[name]
+                    ),
+                    "complete": project.knowledge(name).document.is_annotated,
+                    "test": name in project.test,
+                    "revision": project.revision(name),
+                }
+                for name in found[start : start + _LISTED]
+            ]
+            return _json({"documents": rows, "total": len(found)})
+
+    @app.get("/api/progress")
+    def get_progress() -> Response:
+        with desk.lock:
+            return _json(status())
+
+    @app.post("/api/actions")
+    def post_action(submission: Submission) -> Response:
+        with desk.lock:
+            try:
+                return _json({"entry": desk.submit(submission).number})
+            except Conflict as conflict:
+                facts = screens.conflict_screen(project, submission.document, conflict.facts)
+                return _json({"error": str(conflict), "conflict": facts, "contradicted": len(conflict.facts)}, 409)
+
+    @app.post("/api/retrain")
+    def post_retrain() -> Response:
+        with desk.lock:
+            background.is_requested = True
+            return _json(status(), 202)
+
+    files = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
+
+    @app.get("/")
+    @app.get("/{name}")
+    def get_file(name: str = "index.html") -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name].read_bytes(), media_type=_TYPES[files[name].suffix])
+
+    return app

@@ -1,0 +1,155 @@
+"""A project's model: made from a starting model, asked about documents, and retrained on the answers."""
+
+import logging
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from corefnet.active.assessment import Assessment, assess
+from corefnet.active.loop import ActiveLoop
+from corefnet.active.settings import ActiveSettings
+from corefnet.annotation.project import Project
+from corefnet.annotation.store import Row
+from corefnet.document import Document
+from corefnet.errors import ModelError
+from corefnet.files import replacing
+from corefnet.metrics import score_documents
+from corefnet.model import saving
+from corefnet.model.base import CorefModel, Example, MentionSource
+from corefnet.model.embedders.transformer import TransformerEmbedder
+from corefnet.prediction import predict
+from corefnet.resolver import DEFAULT_MODEL
+
+log = logging.getLogger(__name__)
+
+MODEL, START, CACHE = "model", "start.safetensors", "cache"
+_LEAST_STEPS, _ANSWERS_A_STEP, _MOST_STEPS = 40, 8, 2000
+
+
+def start_from(project: Project, name: str | None, scheme: str | None, singletons: bool | None) -> None:
+    """Copy the starting model in, so that the project does not change when that model moves or is upgraded.
+
+    Options that are None keep what the project has. A change loses nothing, since retraining needs only the answers.
+    """
+    folder = project.folder
+    has_model = (folder / MODEL / saving.DESCRIPTION).is_file() and (folder / START).is_file()
+    if has_model and name is None and scheme is None and singletons is None:
+        return
+    model = saving.load_model(name or (folder / MODEL if has_model else DEFAULT_MODEL))
+    if has_model and name is None:
+        _load_weights(model, folder / START)
+    if scheme is not None:
+        model.choose_scheme(scheme)
+    if singletons is not None:
+        model.schemes[model.default_scheme].keeps_singletons = singletons
+    weights = saving.weights_file(model)
+    if has_model and (saving.read_description(folder / MODEL), (folder / START).read_bytes()) == (
+        saving.describe(model),
+        weights,
+    ):
+        return
+    for document in project.pool.unfinished():
+        source_for(model, document)
+    if has_model:
+        log.warning("the starting model or its options have changed, so it will be trained on the answers afresh")
+        project.record_training({"entry": 0, "answers": 0, "texts_with_labels": 0, "test": []})
+    (folder / START).unlink(missing_ok=True)  # Until both are written, the project has no model.
+    saving.save_model(model, folder / MODEL, overwrite=True)
+    with replacing(folder / START) as scratch:
+        scratch.write_bytes(weights)
+
+
+def keeps_singletons(folder: Path) -> bool:
+    description = saving.read_description(folder / MODEL)
+    schemes = saving.parse_schemes(description["schemes"])
+    return next(scheme for scheme in schemes if scheme.name == description["default_scheme"]).keeps_singletons
+
+
+def latest_model(folder: Path, cache: bool = True) -> CorefModel:
+    if not (folder / MODEL).is_dir():
+        raise ModelError(f'{folder}: the project has no model yet. Open it once with "corefnet annotate {folder}".')
+    model = saving.load_model(folder / MODEL).to("cuda" if torch.cuda.is_available() else "cpu")
+    if isinstance(model.embedder, TransformerEmbedder) and cache:
+        model.embedder.cache = folder / CACHE  # Features derive from the texts, so they stay with them.
+    return model
+
+
+def source_for(model: CorefModel, document: Document) -> MentionSource:
+    if document.knows_all_mentions:
+        return "gold"
+    if model.detector is None:
+        raise ModelError(
+            f'the model has no mention detector, and "{document.id}" does not come with its mentions. '
+            'Add "--model en", or import annotated files with "--labels mentions".'
+        )
+    return "predicted"
+
+
+def assessment_of(model: CorefModel, example: Example) -> Assessment:
+    return assess(model, example, source_for(model, example.document))
+
+
+def _load_weights(model: CorefModel, path: Path) -> None:
+    model.load_state_dict(safetensors.torch.load(path.read_bytes()))
+
+
+_resident_model = lru_cache(maxsize=1)(latest_model)
+
+
+@lru_cache(maxsize=1)
+def _model_at(folder: Path, version: int) -> CorefModel:
+    model = _resident_model(folder)
+    _load_weights(model, folder / MODEL / saving.WEIGHTS)
+    return model
+
+
+def score(folder: Path, version: int, document: Document) -> dict[str, Any]:
+    """An assessment's fields as arrays, for the way back from a worker. A new ``version`` reloads the weights."""
+    model = _model_at(folder, version)
+    assessment = assessment_of(model, model.prepare(document))
+    return {name: getattr(assessment, name).cpu().numpy() for name in Assessment.__dataclass_fields__}
+
+
+def retrain(folder: Path, settings: ActiveSettings) -> Row:
+    """Train on the answers, and replace the project's weights in one rename.
+
+    It starts from the starting model each time, so that nothing lingers of an undone answer, or of a document that
+    has since joined the test set.
+    """
+    from corefnet.training.data import CorefDataModule
+    from corefnet.training.fitting import fit, make_trainer
+    from corefnet.training.module import CorefModule, OptimiserSettings
+
+    with Project(folder) as project:
+        labelled, test = project.labelled(), project.test_documents()
+        earlier = next((each for each in reversed(project.trainings) if "error" not in each), {})
+        loop = ActiveLoop(project.pool, settings)
+    model = latest_model(folder)
+    data = CorefDataModule(model, [])
+    if not project.test <= set(earlier.get("test", ())):
+        _load_weights(model, folder / START)  # The latest model may have seen them, and must not lend its labels.
+    data.set_labelled(loop.training_documents(lambda each: assessment_of(model, data.examples([each])[0]), labelled))
+    _load_weights(model, folder / START)
+    outcome: Row = {"test": sorted(project.test), "start_conll_f1": _test_score(model, test)}
+    if labelled:
+        answers = sum(len(document.mentions) for document in labelled)
+        data.steps = min(_LEAST_STEPS + answers // _ANSWERS_A_STEP, _MOST_STEPS)
+        optimiser = OptimiserSettings(weight_decay=0.01, warmup_steps=10, final_share=0.3)
+        module = CorefModule.of(model, optimiser, partial=True, keep_latest=True)
+        trainer = make_trainer(max_epochs=1)
+        fit(trainer, module, data)
+        model = module.kept_model().to(trainer.strategy.root_device)
+    outcome["conll_f1"] = _test_score(model, test)
+    with replacing(folder / MODEL / saving.WEIGHTS) as scratch:
+        scratch.write_bytes(saving.weights_file(model))
+    return outcome
+
+
+def _test_score(model: CorefModel, test: list[Document]) -> float | None:
+    if not test:
+        return None
+    response = [predict(model, document, model.sources[0]) for document in test]
+    return float(score_documents(test, response, model.schemes[model.default_scheme].keeps_singletons)["conll_f1"])
