@@ -12,6 +12,9 @@ from typing import NamedTuple
 from corefnet import english
 from corefnet.errors import InputError
 
+#: The most mentions in one document, and over one token. Real corpora nest fewer than ten.
+MAX_MENTIONS, MAX_NESTING = 2_000_000, 100
+
 
 class Span(NamedTuple):
     """A half-open range of tokens."""
@@ -38,6 +41,12 @@ def sorted_clusters(clusters: Iterable[Iterable[Sequence[int]]]) -> tuple[Cluste
 
 def without_singletons(clusters: Iterable[Cluster]) -> tuple[Cluster, ...]:
     return tuple(cluster for cluster in clusters if len(cluster) > 1)
+
+
+def _crowded_token(spans: Sequence[Span]) -> int | None:
+    """The first token that lies in more than `MAX_NESTING` of the spans."""
+    starts, ends = sorted(span.start for span in spans), sorted(span.end for span in spans)
+    return next((start for start, end in zip(starts[MAX_NESTING:], ends, strict=False) if start < end), None)
 
 
 @dataclass(frozen=True)
@@ -154,6 +163,11 @@ class Document:
         spans = [span for cluster in self.cluster_spans or () for span in cluster]
         if len(set(spans)) != len(spans):
             yield "a span stands in the clusters twice. Keep it in one cluster."
+        mentions = self.partial.mentions if self.partial else spans
+        if len(mentions) > MAX_MENTIONS:
+            yield f"it has more than {MAX_MENTIONS:,} mentions. Split it into several documents."
+        if (token := _crowded_token(mentions)) is not None:
+            yield f"more than {MAX_NESTING} mentions overlap at token {token}. Check that they end where they should."
         if self.partial:
             spans += self.partial.mentions + self.partial.non_mentions + self.partial.passages
             if not self.partial.linked_mentions() <= set(self.partial.mentions):

@@ -15,6 +15,8 @@ from pathlib import Path
 from corefnet.errors import InputError
 
 MAX_FILE_BYTES = 2**30
+#: For formats with a token or an annotation on each line. In text and jsonlines, a line may be a whole book.
+MAX_ROW_CHARACTERS = 100_000
 GZIP_MAGIC = b"\x1f\x8b"
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
@@ -73,6 +75,16 @@ def split_lines(text: str) -> list[str]:
     return [line.lstrip("\ufeff") for line in _LINE_END.split(text)]
 
 
+def split_rows(text: str, name: object) -> list[str]:
+    lines = split_lines(text)
+    if max(map(len, lines)) > MAX_ROW_CHARACTERS:
+        number = next(number for number, line in enumerate(lines, start=1) if len(line) > MAX_ROW_CHARACTERS)
+        raise InputError(
+            f"{name}, line {number}: it has more than {MAX_ROW_CHARACTERS:,} characters. Restore the file's line ends."
+        )
+    return lines
+
+
 def is_scratch(path: Path) -> bool:
     """Whether `replacing` made this. Only a killed process leaves one behind."""
     return bool(re.fullmatch(r"\.[0-9a-f]{12}\.(partial.*|old)", path.name))
@@ -86,10 +98,16 @@ def replacing(path: Path) -> Iterator[Path]:
     retired = scratch.with_suffix(".old")
     try:
         yield scratch
+        # Or a machine that loses power could be left with the new name and no content.
+        for written in filter(Path.is_file, (scratch, *scratch.rglob("*"))):
+            with written.open("rb+") as file:
+                os.fsync(file.fileno())
         if scratch.is_dir() and path.is_dir():
             path.rename(retired)
         os.replace(scratch, path)
     finally:
+        if retired.exists() and not path.exists():
+            retired.rename(path)
         for leftover in (scratch, retired):
             if leftover.is_dir():
                 shutil.rmtree(leftover)

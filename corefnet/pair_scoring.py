@@ -6,7 +6,7 @@ import torch
 
 from corefnet.document import Document, PartialLabels, Span
 from corefnet.model.base import CorefModel
-from corefnet.windows import WHOLE_TOKENS
+from corefnet.windows import whole_tokens
 
 _CONTEXT_TOKENS = 400
 
@@ -19,18 +19,16 @@ def pair_probability(model: CorefModel, document: Document, first: Span, second:
     pair = sorted((first, second))
     mentions = tuple({*document.mentions, *pair})
     document = replace(document, cluster_spans=None, partial=PartialLabels(mentions=mentions), scheme=None)
-    if len(document.tokens) > WHOLE_TOKENS:
-        document, pair = _surroundings(document, *pair)
+    if len(document.tokens) > (most := whole_tokens(document)):
+        document, pair = _surroundings(document, pair[0], pair[1], min(_CONTEXT_TOKENS, most // 4))
     antecedent, anaphor = map(document.mentions.index, pair)
     return float(model.distances(model(model.prepare(document), "gold"))[anaphor, antecedent].sigmoid())
 
 
-def _surroundings(document: Document, first: Span, second: Span) -> tuple[Document, list[Span]]:
+def _surroundings(document: Document, first: Span, second: Span, context: int) -> tuple[Document, list[Span]]:
     """The text around both spans as one short document, and the spans' places in it."""
     size = len(document.tokens)
-    before, after = (
-        Span(max(start - _CONTEXT_TOKENS, 0), min(end + _CONTEXT_TOKENS, size)) for start, end in (first, second)
-    )
+    before, after = (Span(max(start - context, 0), min(end + context, size)) for start, end in (first, second))
     if after.start <= before.end:
         return document.excerpt(Span(before.start, max(before.end, after.end))), [
             span.shifted(-before.start) for span in (first, second)

@@ -11,7 +11,7 @@ from corefnet.document import Cluster, Document, PartialLabels, Span, without_si
 from corefnet.model.base import CorefModel, MentionSource, Scores
 from corefnet.model.decoding import clusters_of
 from corefnet.model.targets import span_list
-from corefnet.windows import WHOLE_TOKENS, cut
+from corefnet.windows import WHOLE_TOKENS, cut, whole_tokens
 
 WINDOW_TOKENS, OVERLAP_TOKENS = 2000, 150
 # A name that stands alone in its window may recur in a later one, so it is kept on weaker evidence.
@@ -23,8 +23,9 @@ def predict(model: CorefModel, document: Document, source: MentionSource, scores
     """The document with the model's clusters. ``scores`` saves a pass if the whole document has been scored."""
     if not document.tokens:
         return document.with_clusters(())
-    if len(document.tokens) > WHOLE_TOKENS:
-        return predict_in_windows(model, document, source)
+    most = whole_tokens(document) if source == "gold" else WHOLE_TOKENS
+    if len(document.tokens) > most:
+        return predict_in_windows(model, document, source, min(WINDOW_TOKENS, most), min(OVERLAP_TOKENS, most // 4))
     scores = scores or model(model.prepare(document), source)
     groups = model.group(scores, model.calibration(scores))
     clusters = model.clusters(scores, groups, model.calibration(scores))

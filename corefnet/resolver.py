@@ -12,9 +12,12 @@ from corefnet.corpus.text import MAX_TOKENS, tokenise, too_many_tokens
 from corefnet.document import Document, Mention, Span
 from corefnet.errors import ConfigError, InputError, ModelError
 from corefnet.model.base import CorefModel
+from corefnet.model.embedders.precision import PRECISIONS, Precision, quickest
+from corefnet.model.embedders.transformer import TransformerEmbedder
 from corefnet.model.saving import load_model
 from corefnet.pair_scoring import pair_probability
 from corefnet.prediction import predict
+from corefnet.settings import unknown_choice
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +29,19 @@ class Resolver:
         self.model = model.eval()
 
     @classmethod
-    def load(cls, model: str | Path = DEFAULT_MODEL, device: str = "auto", scheme: str | None = None) -> "Resolver":
-        """``model`` is a released name, a model folder or a .ckpt. ``scheme`` picks among those that it learned."""
+    def load(
+        cls,
+        model: str | Path = DEFAULT_MODEL,
+        device: str = "auto",
+        scheme: str | None = None,
+        precision: Precision = "auto",
+    ) -> "Resolver":
+        """``model`` is a released name, a model folder or a .ckpt. ``scheme`` picks among those that it learned.
+
+        ``precision`` is that of a frozen encoder. "auto" takes the quickest, and "float32" is the one of training.
+        """
+        if precision not in PRECISIONS:
+            raise unknown_choice("precision", precision, PRECISIONS)
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
@@ -37,6 +51,14 @@ class Resolver:
         loaded = load_model(model).to(device)
         if scheme is not None:
             loaded.choose_scheme(scheme)
+        if isinstance(loaded.embedder, TransformerEmbedder) and loaded.embedder.settings.tune == "frozen":
+            if precision == "int8" and loaded.device.type != "cpu":
+                raise ConfigError('the precision "int8" runs on the CPU only. Use "bfloat16", or the device "cpu".')
+            loaded.embedder.use_precision(quickest(loaded.device) if precision == "auto" else precision)
+        elif precision not in ("auto", "float32"):
+            raise ConfigError(
+                f'{model} has no frozen encoder, so the precision "{precision}" would do nothing. Omit it.'
+            )
         return cls(loaded)
 
     @overload

@@ -6,6 +6,14 @@ from corefnet.document import Document, Span
 
 #: Scores grow with the square of a document's mentions, so a model reads at most this many tokens at once.
 WHOLE_TOKENS = 4000
+#: And fewer where that many would hold more than this many given mentions.
+WHOLE_MENTIONS = 2000
+
+
+def whole_tokens(document: Document) -> int:
+    """The most tokens of this document that a model reads at once with its given mentions."""
+    ends = sorted(span.end for span in document.mentions)
+    return min([WHOLE_TOKENS, *(last - first for first, last in zip(ends, ends[WHOLE_MENTIONS:], strict=False))])
 
 
 def pieces(document: Document) -> list[Document]:
@@ -15,8 +23,8 @@ def pieces(document: Document) -> list[Document]:
 
 
 def piece_windows(document: Document) -> list[Span]:
-    size = len(document.tokens)
-    return [Span(0, size)] if size <= WHOLE_TOKENS else cut(document, WHOLE_TOKENS * 3 // 4)
+    size, most = len(document.tokens), whole_tokens(document)
+    return [Span(0, size)] if size <= most else cut(document, most * 3 // 4)
 
 
 def cut(document: Document, size: int, overlap: int = 0) -> list[Span]:

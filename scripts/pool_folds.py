@@ -33,7 +33,7 @@ def main() -> None:
         return
     key, response = [], []
     for fold in range(10):
-        test, resolver = named.litbank(fold).test, Resolver.load(options.folder / str(fold))
+        test, resolver = named.litbank(fold).test, Resolver.load(options.folder / str(fold), precision="float32")
         if isinstance(resolver.model.embedder, TransformerEmbedder):
             resolver.model.embedder.cache = cache_folder() / "features"
         key += test

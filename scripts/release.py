@@ -28,10 +28,10 @@ def copy_in(name: str, run: Path) -> None:
         (CHECKPOINTS / "en-literary" / DESCRIPTION).write_text(json.dumps(literary, indent=1) + "\n")
 
 
-def print_scores(name: str) -> None:
+def print_scores(name: str, precision: str) -> None:
     seen = OmegaConf.load(CONF / "experiment/release_en.yaml").data.genres
     for corpus in (named.ontogum(), named.litbank()):
-        resolver = Resolver.load(name, scheme=corpus.scheme)
+        resolver = Resolver.load(name, scheme=corpus.scheme, precision=precision)
         if isinstance(resolver.model.embedder, TransformerEmbedder):
             resolver.model.embedder.cache = cache_folder() / "features"
         parts = {"all": corpus.test}
@@ -53,7 +53,8 @@ if __name__ == "__main__":
     parser.add_argument(
         "run", type=Path, nargs="?", help="the output folder of experiment=release_en or release_en_fast"
     )
+    parser.add_argument("--precision", default="float32")
     options = parser.parse_args()
     if options.run:
         copy_in(options.name, options.run)
-    print_scores(options.name)
+    print_scores(options.name, options.precision)

@@ -20,6 +20,7 @@ from corefnet.training.module import CorefModule
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = sample()
+MODELS = [("matrix", "gold"), ("matrix", "predicted"), ("ranking", "gold"), ("ranking", "predicted")]
 QUICK = ("trainer.accelerator=cpu", "trainer.enable_progress_bar=false", "model.hidden_size=16")
 
 

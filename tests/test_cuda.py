@@ -11,11 +11,10 @@ from corefnet.active.oracle import simulation
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.prediction import predict
-from tests.helpers import SAMPLE, active_run, small_model
+from tests.helpers import MODELS, SAMPLE, active_run, small_model
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")]
 DEVICE = "cuda"
-MODELS = [("matrix", "gold"), ("matrix", "predicted"), ("ranking", "gold"), ("ranking", "predicted")]
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +40,19 @@ def test_loss_gradients_and_clusters_agree(kind, mentions):
     for expected, weight in zip(cpu.parameters(), gpu.parameters(), strict=True):
         if expected.grad is not None:
             torch.testing.assert_close(weight.grad.cpu(), expected.grad, atol=1e-3, rtol=1e-2)
+
+
+@pytest.mark.parametrize(("kind", "mentions"), MODELS)
+def test_a_batch_changes_no_loss_and_autocast_keeps_it_float32(kind, mentions):
+    model = twins(kind, mentions)[1].train()
+    batch = [model.prepare(document) for document in SAMPLE.train[:6]]
+    torch.testing.assert_close(
+        model.losses(batch), torch.stack([model.loss(each) for each in batch]), atol=1e-3, rtol=1e-3
+    )
+    with torch.autocast(DEVICE, torch.bfloat16):
+        losses = model.losses(batch)
+    assert losses.dtype == torch.float32 and losses.isfinite().all()
+    losses.mean().backward()
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

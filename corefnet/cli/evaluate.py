@@ -9,7 +9,7 @@ from corefnet.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="annotated files, folders or globs")
-    add_model(parser)
+    add_model(parser, precision="float32")
     add_scoring(parser)
 
 
@@ -25,6 +25,6 @@ def run(options: argparse.Namespace) -> None:
     from corefnet.metrics import score_documents
     from corefnet.resolver import Resolver
 
-    resolver = Resolver.load(options.model, options.device, options.scheme)
+    resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
     response = resolver.resolve(tqdm(key, unit="doc", delay=2, disable=None), gold_mentions=options.gold_mentions)
     print_scores(score_documents(key, response, options.singletons == "keep"), options)

@@ -31,7 +31,7 @@ def add_skip_broken(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser, precision: str = "auto") -> None:
     parser.add_argument(
         "--model", default="en", metavar="M", help="a released name, a model folder, a .ckpt or a project (default: en)"
     )
@@ -40,6 +40,12 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1 and so on (default: a GPU if there is one)")
     parser.add_argument("--scheme", help="the annotation scheme to follow, for a model that learned several")
+    parser.add_argument(
+        "--precision",
+        choices=("auto", "float32", "bfloat16", "int8"),
+        default=precision,
+        help=f"of a frozen encoder; auto is the quickest here, float32 that of training (default: {precision})",
+    )
 
 
 def add_scoring(parser: argparse.ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> None:
 
     from corefnet.resolver import Resolver
 
-    resolver = Resolver.load(options.model, options.device, options.scheme)
+    resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
     shown = tqdm(chain([first], documents), unit="doc", delay=2, disable=None if output else True)
     results = resolver.stream(shown, gold_mentions=options.gold_mentions)
     named = output and (_BY_SUFFIX.get(output.suffix.lower()) or formats.format_of_name(output))

@@ -11,7 +11,7 @@ from corefnet.corpus.defects import Defect, Defects
 from corefnet.corpus.text import tokenise
 from corefnet.document import Document, PartialLabels, Span
 from corefnet.errors import InputError
-from corefnet.files import read_text, split_lines
+from corefnet.files import read_text, split_rows
 
 _TEXT_BOUND = re.compile(r"(T\S*)\s+\S+\s+(\d{1,12} +\d{1,12}(?: *; *\d{1,12} +\d{1,12})*)(?:\s+(.*))?")
 _IDENTITY = re.compile(r"co.?ref|ident|anaph|anteced|equiv|alias|same", re.IGNORECASE)
@@ -76,7 +76,7 @@ def read(path: Path, defects: Defects) -> Document:
 
 def _parse(path: Path, defects: Defects) -> _Annotations:
     found = _Annotations()
-    for number, line in enumerate(map(str.strip, split_lines(read_text(path))), start=1):
+    for number, line in enumerate(map(str.strip, split_rows(read_text(path), path)), start=1):
         where, (name, kind, *arguments) = f"{path}, line {number}", [*line.split(), "", ""]
         targets = [argument.rpartition(":")[2] for argument in arguments if argument]
         if match := _TEXT_BOUND.fullmatch(line):

@@ -9,10 +9,10 @@ from typing import Literal
 
 from corefnet.corpus import conll, corefud, jsonl
 from corefnet.corpus.defects import Defect, Defects, Reading
-from corefnet.corpus.text import tokenise
+from corefnet.corpus.text import MAX_TOKENS, tokenise, too_many_tokens
 from corefnet.document import Document
 from corefnet.errors import InputError
-from corefnet.files import read_text, split_lines, write_text
+from corefnet.files import read_text, split_lines, split_rows, write_text
 from corefnet.settings import unknown_choice
 
 Paths = str | Path | Iterable[str | Path]
@@ -71,7 +71,10 @@ def parse(text: str, name: str, reading: Reading, plain_text: PlainText = "refus
         raise InputError(f"{name}: the file is empty. Give a file that holds documents.")
     if found is None:
         raise InputError(f"{name}: this is not CoNLL-2012, CoNLL-U or jsonlines. Give a file in one of those formats.")
-    for document in _READERS[found](split_lines(text), name, stem, reading):
+    lines = split_lines(text) if found == "jsonl" else split_rows(text, name)
+    for document in _READERS[found](lines, name, stem, reading):
+        if len(document.tokens) > MAX_TOKENS:
+            raise InputError(f"{name}: {too_many_tokens(document.id)}")
         if len(document.tokens) > 1 and not any(token.strip("_") for token in document.tokens):
             reading.defects.add(Defect.MASKED_DOCUMENT, f'{name}, document "{document.id}"')
         else:

@@ -13,6 +13,7 @@ from corefnet.errors import InputError
 
 Record = dict[str, Any]
 _NO_VALUE = (None, "", "-", "_")
+MAX_JSON_DEPTH = 50
 
 
 def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterator[Document]:
@@ -50,6 +51,8 @@ def _records(text: str, file: str) -> Iterator[tuple[int, Any]]:
 def from_record(record: Any, default_id: str, where: str, reading: Reading) -> Document:
     if not isinstance(record, dict):
         raise InputError("this is not a JSON object. Write one object a line.")
+    if _is_too_deep(record):
+        raise InputError(f"the object is nested more than {MAX_JSON_DEPTH} levels deep. Correct its brackets.")
     document_id = _document_id(record, default_id)
     key = _clusters_key(record, where, reading)
     clusters = [_list(cluster, key) for cluster in _list(record.get(key) or [], key)]
@@ -74,6 +77,14 @@ def from_record(record: Any, default_id: str, where: str, reading: Reading) -> D
             else:
                 spans[-1].append(span)
     return document.with_clusters(distinct_clusters(spans, where, reading.defects))
+
+
+def _is_too_deep(record: Record) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_JSON_DEPTH):
+        inside = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inside if isinstance(item, list | dict)]
+    return bool(level)
 
 
 def _document_id(record: Record, default: str) -> str:

@@ -148,8 +148,13 @@ class CorefModel(nn.Module):
         return Example(document, inputs, self.scheme_number(document.scheme))
 
     def encode(self, example: Example) -> Encoded:
+        return self.encode_batch([example])[0]
+
+    def encode_batch(self, batch: Sequence[Example]) -> list[Encoded]:
+        """One call of each LSTM reads all the documents. No result depends on what else is in the batch."""
         device = self.device
-        return self.read({name: values.to(device) for name, values in example.inputs.items()}, example.scheme)
+        inputs = [{name: values.to(device) for name, values in example.inputs.items()} for example in batch]
+        return self.read(inputs, [example.scheme for example in batch])
 
     def forward(self, example: Example, source: MentionSource = "gold") -> Scores:
         """Score the document's own mentions, or those that the model finds. No other label is looked at."""
@@ -180,7 +185,14 @@ class CorefModel(nn.Module):
 
     def loss(self, example: Example, partial: bool = False) -> Tensor:
         """The loss on whatever the document's labels say. ``partial`` is for runs that hold partial labels."""
-        encoded = self.encode(example)
+        return self.losses([example], partial)[0]
+
+    def losses(self, batch: Sequence[Example], partial: bool = False) -> Tensor:
+        """``[documents]``: the `loss` of each."""
+        encoded = self.encode_batch(batch)
+        return torch.stack([self._loss(*each, partial) for each in zip(batch, encoded, strict=True)])
+
+    def _loss(self, example: Example, encoded: Encoded, partial: bool) -> Tensor:
         targets = example.targets.to(encoded.states.device)
         losses = []
         if self.sources == ("gold",) or ("gold" in self.sources and example.document.knows_all_mentions):
@@ -216,7 +228,7 @@ class CorefModel(nn.Module):
         pairs = self.distances(scores).sigmoid().tril(-1)
         return (pairs + pairs.T).fill_diagonal_(1)
 
-    def read(self, inputs: Inputs, scheme: int) -> Encoded:
+    def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         raise NotImplementedError
 
     def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:

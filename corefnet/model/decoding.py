@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from scipy.cluster import hierarchy
-from scipy.sparse import csgraph, csr_array
 from scipy.spatial.distance import squareform
 from torch import Tensor
 
@@ -23,8 +22,16 @@ def connected_components(matrix: Tensor, threshold: float) -> list[int]:
     """Link the pairs above the threshold, and follow the links."""
     if not len(matrix):
         return []
-    links = csr_array((matrix > threshold).tril(-1).cpu().numpy())
-    return _first_of_each(csgraph.connected_components(links, directed=False)[1])
+    links = (matrix > threshold).tril(-1).cpu().numpy()
+    links = links | links.T
+    np.fill_diagonal(links, True)
+    # Tuning decodes each document dozens of times, and scipy's checks of a sparse graph take longer than this.
+    groups = np.arange(len(links), dtype=np.int32)
+    while ((lowest := np.where(links, groups, len(links)).min(1)) < groups).any():
+        np.minimum.at(lowest, groups, lowest.copy())
+        groups = lowest[lowest]
+    first_mentions: list[int] = groups.tolist()
+    return first_mentions
 
 
 def average_linkage(matrix: Tensor, threshold: float) -> list[int]:

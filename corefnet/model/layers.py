@@ -1,5 +1,7 @@
 """Small building blocks of the ranking model and the mention detector."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -37,21 +39,35 @@ class Context(nn.Module):
             nn.LSTM(width, width // 2, bidirectional=True, batch_first=True) for _ in range(layers)
         )
 
-    def forward(self, vectors: Tensor, inputs: dict[str, Tensor], scheme: int) -> Tensor:
+    def forward(
+        self, vectors: Sequence[Tensor], inputs: Sequence[dict[str, Tensor]], schemes: Sequence[int]
+    ) -> list[Tensor]:
+        """Each argument has an entry for each document of a batch."""
+        documents = list(map(self._projected, vectors, inputs, schemes))
+        for lstm in self.lstms:
+            outputs = _in_chunks(lstm, [self.dropout(states) for states in documents])
+            documents = [states + 2 * output for states, output in zip(documents, outputs, strict=True)]
+        return [self.dropout(states) for states in documents]
+
+    def _projected(self, vectors: Tensor, inputs: dict[str, Tensor], scheme: int) -> Tensor:
         speaker = inputs["speaker"]
         marks = torch.stack([inputs["ends_sentence"], inputs["quotation"] % 2, speaker != speaker.roll(1)], dim=1)
         states: Tensor = self.project(self.dropout(vectors)) + self.marks(marks.to(vectors.dtype)) + self.scheme[scheme]
-        for lstm in self.lstms:
-            states = states + 2 * _in_chunks(lstm, self.dropout(states))
-        dropped: Tensor = self.dropout(states)
-        return dropped
+        return states
 
 
-def _in_chunks(lstm: nn.Module, states: Tensor) -> Tensor:
-    """Run overlapping chunks as one batch, which is several times quicker than one long sequence."""
+def _in_chunks(lstm: nn.Module, documents: Sequence[Tensor]) -> list[Tensor]:
+    """Run overlapping chunks as one batch, which is several times quicker than one long sequence.
+
+    No chunk holds two documents, so a document's result does not depend on the others.
+    """
+    chunks = [_chunks(states) for states in documents]
+    outputs = lstm(torch.cat(chunks))[0][:, _MARGIN:-_MARGIN].split([len(each) for each in chunks])
+    return [output.flatten(0, 1)[: len(states)] for output, states in zip(outputs, documents, strict=True)]
+
+
+def _chunks(states: Tensor) -> Tensor:
     size = len(states)
     padded = F.pad(states, (0, 0, _MARGIN, _MARGIN + -size % _CHUNK))
     starts = torch.arange(0, size, _CHUNK, device=states.device)
-    chunks = F.embedding(starts[:, None] + torch.arange(_CHUNK + 2 * _MARGIN, device=states.device), padded)
-    outputs: Tensor = lstm(chunks)[0][:, _MARGIN:-_MARGIN]
-    return outputs.flatten(0, 1)[:size]
+    return F.embedding(starts[:, None] + torch.arange(_CHUNK + 2 * _MARGIN, device=states.device), padded)

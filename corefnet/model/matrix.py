@@ -8,6 +8,7 @@ from typing import Literal
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from corefnet.closure import SAME, UNKNOWN
 from corefnet.document import Document
@@ -79,15 +80,18 @@ class MatrixModel(CorefModel):
         example.inputs["tag"] = torch.tensor(tags, device="cpu")
         return example
 
-    def read(self, inputs: Inputs, scheme: int) -> Encoded:
-        vectors, attention = self.embedder(inputs)
+    def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
+        vectors, attention = zip(*map(self.embedder, inputs), strict=True)
+        # The LSTM reads forwards, so padding at the end changes nothing. Packing is many times slower on a CPU.
+        hidden = self.lstm(pad_sequence(list(map(self.lstm_inputs, vectors, inputs))))[0].unbind(1)
+        states = [each[: len(own)] for each, own in zip(hidden, vectors, strict=True)]
+        contexts = self.context(vectors, inputs, schemes) if self.context else [None] * len(inputs)
+        return list(map(Encoded, inputs, schemes, states, contexts, attention))
+
+    def lstm_inputs(self, vectors: Tensor, inputs: Inputs) -> Tensor:
         flags = torch.stack([inputs["capitalised"], inputs["ends_sentence"]], dim=1).to(vectors.dtype)
         speakers = torch.where(inputs["speaker"] > 0, (inputs["speaker"] - 1) % _SPEAKERS + 1, 0)
-        tokens = torch.cat([self.dropout(vectors), flags, self.tags(inputs["tag"]), self.speakers(speakers)], dim=1)
-        states = self.projection(self.lstm(tokens)[0])  # A: [tokens, width]
-        return Encoded(
-            inputs, scheme, states, self.context(vectors, inputs, scheme) if self.context else None, attention
-        )
+        return torch.cat([self.dropout(vectors), flags, self.tags(inputs["tag"]), self.speakers(speakers)], dim=1)
 
     def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
         # Cosines in bfloat16 are too coarse to threshold.
@@ -97,7 +101,8 @@ class MatrixModel(CorefModel):
             if self.settings.head_weight:
                 heads = mention_strings(encoded.inputs, mentions).head
                 vectors = vectors.lerp(states[heads], self.settings.head_weight)
-            unit = F.normalize(vectors, dim=1)
+            # W is linear, so it may come after the average, where there are far fewer rows.
+            unit = F.normalize(self.projection(vectors), dim=1)
             if self.string_gates is not None:
                 unit = F.normalize(
                     torch.cat([unit, _string_codes(encoded.inputs, mentions, self.string_gates(unit))], dim=1), dim=1

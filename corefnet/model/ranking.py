@@ -58,10 +58,10 @@ class RankingModel(CorefModel):
             self.detector = MentionDetector(width, embedder.attention_channels)
             self.second_opinion = nn.Linear(width, 1)
 
-    def read(self, inputs: Inputs, scheme: int) -> Encoded:
-        vectors, attention = self.embedder(inputs)
-        states = self.context(vectors, inputs, scheme)
-        return Encoded(inputs, scheme, states, states, attention)
+    def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
+        vectors, attention = zip(*map(self.embedder, inputs), strict=True)
+        states = self.context(vectors, inputs, schemes)
+        return list(map(Encoded, inputs, schemes, states, states, attention))
 
     def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
         inputs = encoded.inputs

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import pickle
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ MODELS: dict[str, tuple[Any, Any]] = {
 
 #: The model settings that trained weights depend on.
 SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
+_SIZES = ("hidden_size", "pair_size", "trainable", "width", "rows", "dimensions")
 
 Description = dict[str, Any]
 
@@ -124,14 +125,10 @@ def locate(name: str | Path) -> Path:
     raise ModelError(f"{name}: {problem}. Give a model folder, a .ckpt file, or one of: {', '.join(released_names())}.")
 
 
-def load_model(name: str | Path) -> CorefModel:
-    """Load a released model, a model folder or a Lightning checkpoint, on the CPU and ready to predict."""
-    path = locate(name)
+@contextmanager
+def _explaining_damage(path: Path) -> Iterator[None]:
     try:
-        description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
-        with torch.random.fork_rng(devices=[]):
-            model = build(description, path if path.is_dir() else path.with_name("model"))
-        model.load_state_dict(weights)
+        yield
     except Exception as error:  # Damaged settings fail in many ways, in torch and in the tokenisers.
         if isinstance(error, CorefnetError) and not isinstance(error, ConfigError):
             raise
@@ -139,15 +136,38 @@ def load_model(name: str | Path) -> CorefModel:
         raise ModelError(
             f"{path}: the model is damaged; its parts do not fit together ({reason}). Copy it again."
         ) from None
+
+
+def load_model(name: str | Path) -> CorefModel:
+    """Load a released model, a model folder or a Lightning checkpoint, on the CPU and ready to predict."""
+    path = locate(name)
+    with _explaining_damage(path):
+        description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
+        _check_sizes(description, weights)
+        with torch.random.fork_rng(devices=[]):
+            model = build(description, path if path.is_dir() else path.with_name("model"))
+        model.load_state_dict(weights)
     if not all(values.isfinite().all() for values in model.parameters()):
         raise ModelError(f"{path}: the model is damaged; some weights are not numbers. Copy it again.")
     return model.eval()
 
 
+def _check_sizes(description: Description, weights: Mapping[str, Tensor]) -> None:
+    """Before building, since one wrong digit could ask for more memory than the machine has."""
+    sizes = {size for values in weights.values() for size in values.shape}
+    for key, value in (description["model"] | description["embedder"]).items():
+        if key in _SIZES and value not in sizes:
+            raise ValueError(f"no weight has the size {key}={value}")
+
+
 def read_description(name: str | Path) -> Description:
     """What a model is, without building it."""
     path = locate(name)
-    return (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
+    with _explaining_damage(path):
+        description = (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
+        if description["model"]["kind"] not in MODELS or "kind" not in description["embedder"]:
+            raise ValueError("its kind is unknown")
+    return description
 
 
 def weights_digest(name: str | Path) -> str:
@@ -185,15 +205,25 @@ def _read_folder(folder: Path) -> tuple[Description, Mapping[str, Tensor]]:
         raise ModelError(f"{path}: the file is truncated or damaged. Copy the model again.") from None
 
 
+def _is_whole_archive(path: Path) -> bool:
+    """torch checks no checksum. It never compresses, so content larger than the file is not its work."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+            return size <= path.stat().st_size and archive.testzip() is None
+    except Exception:  # zipfile too fails in many ways on damaged headers.
+        return False
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A checkpoint that corefnet wrote, read without running anything in it."""
     with path.open("rb") as file:
         is_archive = file.read(2) == b"PK"
-    if path.stat().st_size == 0 or (is_archive and not zipfile.is_zipfile(path)):
+    if path.stat().st_size == 0 or (is_archive and not _is_whole_archive(path)):
         raise ModelError(f"{path}: the checkpoint is truncated or damaged. Copy it again.")
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True) if is_archive else None
-    except (pickle.UnpicklingError, RuntimeError):
+    except Exception:  # The unpickler fails in many ways on what it does not know.
         checkpoint = None
     kept = checkpoint.get(CHECKPOINT_KEY) if isinstance(checkpoint, dict) else None
     check_format(kept, path)

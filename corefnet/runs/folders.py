@@ -3,15 +3,17 @@
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from corefnet.errors import ConfigError
-from corefnet.files import read_text, write_text
+from corefnet.files import is_scratch, read_text, write_text
 from corefnet.runs.config import RunSettings
 
 log = logging.getLogger(__name__)
@@ -83,8 +85,24 @@ def _is_run(folder: Path) -> bool:
     return (folder / CONFIG).is_file() and (folder / CONFIG).read_bytes().startswith(_HEADING.encode())
 
 
-def claim_folder(settings: RunSettings, config: Mapping[str, Any]) -> Path:
+@contextmanager
+def claimed_folder(settings: RunSettings, config: Mapping[str, Any]) -> Iterator[Path]:
+    """The folder is this run's alone until the block ends, or the process dies."""
     folder = Path(settings.output_dir).expanduser() if settings.output_dir else new_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock", blocking=False).acquire()
+    except Timeout:
+        raise ConfigError(f"another run is using {folder} now. Stop it, or choose another output_dir.") from None
+    with lock:
+        check_folder(settings, config)  # Again, since another run may have come and gone.
+        _start(folder, settings, config)
+        yield folder
+
+
+def _start(folder: Path, settings: RunSettings, config: Mapping[str, Any]) -> None:
+    for scratch in filter(is_scratch, folder.glob(".*.partial.ckpt")):
+        scratch.unlink()
     if settings.overwrite and not settings.resume and (folder / CONFIG).is_file():
         for path in (folder / name for name in _RESULTS):
             if path.is_dir():
@@ -92,7 +110,6 @@ def claim_folder(settings: RunSettings, config: Mapping[str, Any]) -> Path:
             else:
                 path.unlink(missing_ok=True)
     write_text(folder / CONFIG, f"{_HEADING}\n" + yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True))
-    return folder
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

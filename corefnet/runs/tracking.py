@@ -1,5 +1,7 @@
 """Where a run's numbers and plots go: always CSV, and wandb if asked. No document text leaves unless asked."""
 
+import csv
+import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,8 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.utilities import rank_zero_only
 
 from corefnet.errors import ConfigError
+from corefnet.files import write_text
 from corefnet.report import plots
 from corefnet.report.diagnostics import Plot
 from corefnet.runs.config import LoggerSettings
@@ -17,10 +21,30 @@ from corefnet.runs.config import LoggerSettings
 _CURVE_SCORES = ("pair_f1", "conll_f1")
 
 
+class AtomicCSVLogger(CSVLogger):
+    """Lightning's own writes in place, and a kill can leave half a file."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, name="logs")
+        self.rows: list[dict[str, Any]] = []
+
+    @rank_zero_only
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        self.rows.append({**metrics, "step": step})
+        text = io.StringIO()
+        writer = csv.DictWriter(text, sorted({name for row in self.rows for name in row}), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self.rows)
+        write_text(Path(self.log_dir, "metrics.csv"), text.getvalue())
+
+    def save(self) -> None:
+        """Each row is saved as it comes."""
+
+
 class Tracker:
     def __init__(self, settings: LoggerSettings, folder: Path, run: Any = None) -> None:
         self.settings, self.folder, self.run = settings, folder, run
-        self.loggers: list[Logger] = [CSVLogger(folder, name="logs", flush_logs_every_n_steps=1)]
+        self.loggers: list[Logger] = [AtomicCSVLogger(folder)]
         if run is not None:
             self.loggers.append(WandbLogger(experiment=run))
             # By exact name: an overlapping pattern would race with Lightning's "*".

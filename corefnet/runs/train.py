@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from corefnet.report.diagnostics import Plot, diagnose
 from corefnet.runs.config import RunSettings, run_settings, to_plain
 from corefnet.runs.corpora import Source, digest, load_corpora
 from corefnet.runs.curves import write_curve
-from corefnet.runs.folders import check_folder, claim_folder
+from corefnet.runs.folders import check_folder, claimed_folder
 from corefnet.runs.models import starting_model
 from corefnet.runs.tracking import Tracker, tracking
 from corefnet.training.data import CorefDataModule
@@ -54,9 +55,11 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
         check_folder(settings, recorded)
     module, data = prepare(settings, corpora)
     callback = acquisition(settings, corpora, module.model) if settings.is_active else None
-    folder = claim_folder(settings, recorded) if is_main else Path(settings.output_dir or ".").expanduser()
+    claim = (
+        claimed_folder(settings, recorded) if is_main else nullcontext(Path(settings.output_dir or ".").expanduser())
+    )
 
-    with tracking(settings.logger, folder, values, is_main) as tracker:
+    with claim as folder, tracking(settings.logger, folder, values, is_main) as tracker:
         if callback:
             callback.on_round = _curve_writer(callback, settings, tracker)
         checkpoint = folder / LAST_CHECKPOINT

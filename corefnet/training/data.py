@@ -13,7 +13,7 @@ from tqdm import tqdm
 from corefnet.document import Document
 from corefnet.errors import InputError
 from corefnet.model.base import CorefModel, Example
-from corefnet.windows import WHOLE_TOKENS, pieces
+from corefnet.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces, whole_tokens
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +21,13 @@ Batch = list[Example]
 
 
 def training_pieces(documents: Sequence[Document]) -> list[Document]:
-    if long := [document.id for document in documents if len(document.tokens) > WHOLE_TOKENS]:
+    if long := [document.id for document in documents if len(document.tokens) > whole_tokens(document)]:
         log.warning(
-            '%d document(s) of more than %d tokens train in pieces; links between pieces are not learned (first: "%s")',
+            "%d document(s) of more than %d tokens or %d mentions train in pieces; "
+            'links between pieces are not learned (first: "%s")',
             len(long),
             WHOLE_TOKENS,
+            WHOLE_MENTIONS,
             long[0],
         )
     return [piece for document in documents for piece in pieces(document)]

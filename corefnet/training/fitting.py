@@ -132,3 +132,7 @@ def fit(trainer: pl.Trainer, module: CorefModule, data: CorefDataModule, resume_
             trainer.fit(module, datamodule=data, ckpt_path=resume_from, weights_only=True)
     except SIGTERMException:
         raise SystemExit(SIGTERM_STATUS) from None  # Lightning would exit with 0.
+    except SystemExit as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None  # Lightning turns it into an exit with 1, which looks like an error.
+        raise

@@ -107,7 +107,7 @@ class CorefModule(pl.LightningModule):
             group["lr"] = group["full_lr"] * share
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        loss = torch.stack([self.model.loss(example, self.partial) for example in batch]).mean()
+        loss = self.model.losses(batch, self.partial).mean()
         self._losses.append(loss.detach())
         return loss
 

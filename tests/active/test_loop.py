@@ -21,7 +21,7 @@ from corefnet.active.pool import Pool
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.closure import UNKNOWN
-from tests.helpers import SAMPLE, small_model, story
+from tests.helpers import MODELS, SAMPLE, small_model, story
 
 MARA, HER, BOAT, SHE, IT = story().mentions
 DOCUMENTS = SAMPLE.train[:4]
@@ -158,7 +158,7 @@ def test_a_mistyped_strategy_lists_the_valid_ones():
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@pytest.mark.parametrize(("kind", "mentions"), [("matrix", "gold"), ("matrix", "predicted"), ("ranking", "predicted")])
+@pytest.mark.parametrize(("kind", "mentions"), MODELS)
 def test_nothing_is_made_on_the_default_device(strategy, kind, mentions):
     """A tensor made without naming its device lands on "meta" here, and fails as it would beside a GPU's."""
     options = {"string_match": True, "head_weight": 0.3} if kind == "matrix" else {}
@@ -168,7 +168,8 @@ def test_nothing_is_made_on_the_default_device(strategy, kind, mentions):
         loop, oracle = scored_loop(model, strategy=strategy, mentions=mentions, round_size=5)
         loop.ask_round(oracle)
         example = model.prepare(loop.pool.labelled()[0])
-        return loop.pool.log, model.loss(example, partial=True).item(), model.decode(model(example, mentions))
+        losses = model.losses([example, model.prepare(SAMPLE.train[0])], partial=True)
+        return loop.pool.log, losses.tolist(), model.decode(model(example, mentions))
 
     expected = run()
     with torch.device("meta"):

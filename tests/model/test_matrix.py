@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from corefnet import Document, english
+from corefnet.closure import components
 from corefnet.model import decoding
 from corefnet.model.embedders.words import WordEmbedder
 from corefnet.model.losses import matrix_loss
@@ -142,3 +143,11 @@ def test_unseen_words_keep_their_vectors_and_unknown_ones_start_at_zero():
     embedder.trained.data += 10
     vectors = embedder(embedder.prepare(Document.from_sentences("d", [["MARA", "boat", "Ship", "zzz"]]))).vectors
     assert vectors[:, 0].tolist() == [11, 10, 2, 0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_components_are_those_of_a_union_find(seed):
+    matrix = torch.rand(80, 80, generator=torch.Generator().manual_seed(seed))
+    threshold = 1 - (1 + seed) / 400
+    edges = (matrix > threshold).tril(-1).nonzero().tolist()
+    assert decoding.connected_components(matrix, threshold) == components(80, edges)

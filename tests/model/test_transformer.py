@@ -9,6 +9,7 @@ import torch
 
 from corefnet import ConfigError, Document, ModelError
 from corefnet.model.embedders import encoder
+from corefnet.model.embedders.precision import Int8Linear
 from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
 from corefnet.model.saving import load_model, save_model
@@ -125,3 +126,22 @@ def test_an_encoder_without_its_tokeniser_files_is_refused(tiny_encoder, tmp_pat
         shutil.copy(tiny_encoder / name, tmp_path)
     with pytest.raises(ModelError, match="tokeniser files are missing"):
         TransformerEmbedder(TransformerSettings(str(tmp_path)))
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+def test_fewer_bits_give_nearly_the_same_features_and_their_own_cache(tiny_encoder, tmp_path, precision):
+    embedder = TransformerEmbedder(TransformerSettings(str(tiny_encoder)))
+    embedder.cache = tmp_path
+    exact = embedder.prepare(SAMPLE.train[0])["states"]
+    embedder.use_precision(precision)
+    rounded = embedder.prepare(SAMPLE.train[0])["states"]
+    assert 0 < (rounded - exact).abs().max() < 0.1
+
+
+def test_int8_is_not_swamped_by_a_few_large_channels():
+    torch.manual_seed(0)
+    linear, values = torch.nn.Linear(256, 64), torch.randn(2, 30, 256)
+    with torch.no_grad():
+        values[..., :2] *= 500
+        linear.weight[:, :2] = 0
+        assert (Int8Linear(linear)(values) - linear(values)).abs().max() < 0.03

@@ -16,6 +16,7 @@ from corefnet.errors import ConfigError, ModelError
 from corefnet.files import replacing
 from corefnet.model.embedders import encoder as encoders
 from corefnet.model.embedders.base import Embedded, Embedder, Inputs
+from corefnet.model.embedders.precision import Precision, convert
 from corefnet.settings import bounded
 
 ATTENTION_REACH = 128
@@ -65,6 +66,7 @@ class TransformerEmbedder(Embedder):
         self.settings = replace(settings, checksum=self.encoder.checksum)
         #: Where frozen features are kept. Only training sets it; inference writes nothing.
         self.cache: Path | None = None
+        self.precision: Precision = "float32"
         self.width = self.encoder.network.config.hidden_size
         self.attention_channels = 2 * len(self.heads)
         self.tuned = nn.ParameterDict(self._unfreeze())
@@ -82,6 +84,11 @@ class TransformerEmbedder(Embedder):
         elif self.settings.tune == "full":
             network.requires_grad_(True)
         return {name.replace(".", "/"): weight for name, weight in network.named_parameters() if weight.requires_grad}
+
+    def use_precision(self, precision: Precision) -> None:
+        """For inference only, and for good: it rounds the encoder's weights."""
+        convert(self.encoder.network, precision)
+        self.precision = precision
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "transformer", **json.loads(json.dumps(asdict(self.settings)))}
@@ -109,6 +116,7 @@ class TransformerEmbedder(Embedder):
     def _cache_key(self, document: Document) -> str:
         settings = self.settings
         facts = [settings.checksum, self.layers, self.heads, settings.window, settings.overlap, ATTENTION_REACH]
+        facts += [self.precision] * (self.precision != "float32")
         return hashlib.sha256(
             json.dumps([facts, encoders.spellings(document), document.sentence_ends]).encode()
         ).hexdigest()
@@ -126,7 +134,7 @@ class TransformerEmbedder(Embedder):
 
     @torch.no_grad()
     def _features(self, document: Document) -> Inputs:
-        # Always float32 inside and float16 outside, so cached and fresh features are the same numbers.
+        # No autocast inside, and float16 outside, so cached and fresh features are the same numbers.
         with torch.autocast(self.mean.device.type, enabled=False):
             features = self._encode(self._windows(document), training=False)
         features["states"] = features["states"].clamp(-6e4, 6e4).half()
