@@ -19,10 +19,10 @@ inertial_band: 0.75
 visit_cap: null
 narrow_band: 0.2
 passage_mentions: 20
-doubt: 0.05
+doubt: 0.35
 confident_share: 0.05
 reading_answers: 500
-trust: 0.0
+trust: null
 mistake_rate: 0.0
 prices:
   question: 15.96

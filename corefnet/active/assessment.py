@@ -63,12 +63,16 @@ class Prospect:
         return self.knowledge.document.id
 
     @cached_property
-    def _targets(self) -> Targets:
-        return Targets.of(self.knowledge.document).to(self.assessment.mentions.device)
+    def _all_given(self) -> bool:
+        """Then the document's own relations are the labels, with nothing to look up."""
+        return tuple(self.assessment.spans) == self.knowledge.document.mentions
 
     @cached_property
     def labels(self) -> Tensor:
-        return self._targets.links(self.assessment.mentions)
+        mentions = self.assessment.mentions
+        if self._all_given:
+            return torch.from_numpy(self.knowledge.relations).to(mentions.device)
+        return Targets.of(self.knowledge.document).to(mentions.device).links(mentions)
 
     @cached_property
     def open_pairs(self) -> Tensor:
@@ -80,7 +84,8 @@ class Prospect:
 
     @cached_property
     def open_distances(self) -> Tensor:
-        return self.assessment.distances[self.open_pairs[:, 0], self.open_pairs[:, 1]]
+        distances = self.assessment.distances
+        return distances.take(self.open_pairs[:, 0] * len(distances) + self.open_pairs[:, 1])
 
     @cached_property
     def open_mentions(self) -> Tensor:
@@ -91,8 +96,8 @@ class Prospect:
     @cached_property
     def antecedents(self) -> Tensor:
         """The antecedent probabilities without the choices that answers rule out."""
-        allowed = (self.assessment.antecedents + 1e-12) * (self.labels != DIFFERENT).tril()
-        return allowed / allowed.sum(1, keepdim=True)
+        allowed = (self.assessment.antecedents + 1e-12).masked_fill_(self.labels == DIFFERENT, 0).tril_()
+        return allowed.div_(allowed.sum(1, keepdim=True))
 
     @cached_property
     def groups(self) -> Tensor:
@@ -108,7 +113,8 @@ class Prospect:
         """``[mentions, mentions + 2]``: the chance of each entity (at its first mention), "new" and "not a mention"."""
         links = self.antecedents.tril(-1)
         unlinked = self.antecedents.diagonal()
-        is_known = self._targets.validity(self.assessment.mentions) == 1
+        known = [span in self.knowledge.positions for span in self.assessment.spans]
+        is_known = links.new_tensor(known, dtype=torch.bool)
         valid = self.assessment.mention_probabilities.masked_fill(is_known, 1)
         entities = torch.zeros_like(links).index_add_(1, self.groups, links)
         return torch.cat([entities, (unlinked * valid)[:, None], (unlinked * (1 - valid))[:, None]], dim=1)
@@ -151,7 +157,5 @@ class Prospect:
         """With new scores. What follows from the answers alone is kept if the instances are the very same."""
         prospect = Prospect(assessment, self.knowledge)
         if assessment.instances is self.assessment.instances:
-            vars(prospect).update(
-                {name: vars(self)[name] for name in ("_targets", "labels", "open_pairs") if name in vars(self)}
-            )
+            vars(prospect).update({name: vars(self)[name] for name in ("labels", "open_pairs") if name in vars(self)})
         return prospect

@@ -7,14 +7,17 @@ import numpy as np
 
 from corefnet.active.assessment import Prospect
 from corefnet.active.regrouping import regroup
-from corefnet.document import Document, without_singletons
+from corefnet.document import Document
 from corefnet.metrics.counts import report, total
 from corefnet.model.decoding import clusters_of
 from corefnet.model.targets import Targets, span_tensor
 
 
 def complete(prospect: Prospect, keep_singletons: bool = True) -> Document:
-    """Every answer holds in the result. Where answers are silent, the model decides."""
+    """Every answer holds in the result. Where answers are silent, the model decides.
+
+    So a known mention stays even if it is alone, and ``keep_singletons`` is about those that the model found.
+    """
     knowledge, assessment = prospect.knowledge, prospect.assessment
     document = knowledge.document
     # Answers since the scoring may have added mentions, and ruled out others.
@@ -36,12 +39,11 @@ def complete(prospect: Prospect, keep_singletons: bool = True) -> Document:
         for span, chance in zip(assessment.spans, assessment.mention_probabilities.tolist(), strict=True)
         if chance > 0.5
     }
-    clusters = [
+    return document.with_clusters(
         each
         for each in clusters_of(spans, groups.tolist())
-        if len(each) > 1 or each[0] in likely or each[0] in knowledge.positions
-    ]
-    return document.with_clusters(clusters if keep_singletons else without_singletons(clusters))
+        if len(each) > 1 or each[0] in knowledge.positions or (keep_singletons and each[0] in likely)
+    )
 
 
 def with_sure_labels(prospect: Prospect, trust: float) -> Document:

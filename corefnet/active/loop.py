@@ -112,7 +112,10 @@ class ActiveLoop:
         self, assess: Callable[[Document], Assessment], labelled: Sequence[Document] | None = None
     ) -> list[Document]:
         """The documents that have an answer, with what the answers imply and what the settings trust the model on."""
-        trust = self.settings.trust
+        settings = self.settings
+        trust = settings.trust
+        if trust is None:
+            trust = float(settings.strategy == "auto" and settings.mentions == "gold")
         return [
             with_sure_labels(Prospect(assess(document), self.pool.knowledge[document.id]), trust)
             if trust and not document.is_annotated

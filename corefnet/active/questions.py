@@ -21,8 +21,8 @@ _BATCH_ERRORS = 0.4
 
 def clustered_entropy(outcomes: Tensor) -> Tensor:
     """Li et al. (2020): doubt between two mentions of one entity is no doubt, so entropy is taken over entities."""
-    entropies: Tensor = torch.special.entr(outcomes).sum(1)
-    return entropies
+    # torch.special.entr is not vectorised on a CPU, and takes several times as long.
+    return -outcomes.clamp(min=1e-30).log_().mul_(outcomes).sum(1)
 
 
 def descendants(choices: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The eleven selection rules of Miller, Dligach and Savova (2012), as functions of scores alone.
 
 ``distances`` holds each open instance's signed distance from the decision boundary, and ``documents`` the number
-of the document it lies in. Ties go to the earlier instance or document, on any device.
+of the document it lies in, in rising order. Ties go to the earlier instance or document, on any device.
 """
 
 from collections.abc import Callable
@@ -83,7 +83,7 @@ DOCUMENT_RULES = ("random_document", *DOCUMENT_COSTS)
 
 def rank_documents(rule: str, distances: Tensor, documents: Tensor, band: float, generator: torch.Generator) -> Tensor:
     """The numbers of the documents that have an open instance, best first."""
-    numbers, rows = documents.unique(return_inverse=True)
+    numbers, rows = documents.unique_consecutive(return_inverse=True)
 
     def per_document(values: Tensor, how: str) -> Tensor:
         return distances.new_zeros(len(numbers)).scatter_reduce_(

@@ -41,12 +41,13 @@ class ActiveSettings:
     narrow_band: float = bounded(0.2, ge=0)
     passage_mentions: int = bounded(20, gt=0)
     #: auto asks about a mention if the chance that the model is wrong exceeds this, and about this share of the rest.
-    doubt: float = bounded(0.05, ge=0, le=1)
+    doubt: float = bounded(0.35, ge=0, le=1)
     confident_share: float = bounded(0.05, ge=0, le=1)
     #: With predicted mentions, auto reads passages for this many answers, and then for every other hundred.
     reading_answers: int = bounded(500, ge=0)
     #: In a document with answers, training also takes the model's decisions whose chance of error is under this.
-    trust: float = bounded(0.0, ge=0, le=1)
+    #: None is 1 for auto with given mentions, and otherwise 0.
+    trust: float | None = bounded(None, ge=0, le=1)
     #: The share of the simulated annotator's decisions that are wrong.
     mistake_rate: float = bounded(0.0, ge=0, le=1)
     prices: Prices = field(default_factory=Prices)

@@ -1,6 +1,7 @@
 """Bringing files into a project. A file that cannot be read is named, and the rest are imported."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -70,13 +71,19 @@ def read_texts(
 def add_texts(project: Project, found: Iterator[tuple[Path, Document]], result: Imported, labels: Labels) -> None:
     """Importing a text again changes nothing."""
     texts, taken = dict(project.texts), set(project.places)
+    by_stem: dict[str, list[Text]] = defaultdict(list)
+    for name, known in texts.items():
+        by_stem[Path(name).stem].append(known)
     rows: list[Row] = []
     for path, read in found:
         document = _with_labels(read, labels)
         # Texts are named after files, and folders repeat names.
         names = [document.id, str(path)] if document.raw_text is not None else [document.id]
         names = [_storable(name) for name in names]
-        if same := next((texts[name] for name in names if name in texts and _same_words(texts[name], read)), None):
+        namesakes = [texts[name] for name in names if name in texts]
+        if namesakes and document.raw_text is not None:  # The same file may have come by another path.
+            namesakes += by_stem[path.stem]
+        if same := next((text for text in namesakes if _same_words(text, read)), None):
             result.known += 1
             if document.has_labels and replace(document, id=same.document.id) != same.document:
                 _problem(result, f'{path}: "{same.document.id}" is in the project already, and keeps its labels there.')
@@ -86,7 +93,10 @@ def add_texts(project: Project, found: Iterator[tuple[Path, Document]], result: 
         if text is None:
             _problem(result, f'{path}: the project holds another text named "{document.id}". Rename this one.')
             continue
+        if text.document.id != names[0]:
+            log.warning('the project holds another text named "%s", so this one is "%s"', names[0], text.document.id)
         texts[text.document.id] = text
+        by_stem[path.stem].append(text)
         taken.update(part.id for part in text.parts)
         rows.append({"id": text.document.id, "file": _storable(str(path)), "content": text.to_plain()})
         if len(rows) == _ROWS_A_COMMIT:

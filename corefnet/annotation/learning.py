@@ -54,7 +54,7 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
     for document in project.pool.unfinished():
         source_for(model, document)
     if has_model:
-        log.warning("the starting model or its options have changed, so it will be trained on the answers afresh")
+        log.warning("the starting model or its options have changed, so the next retraining starts from it afresh")
         project.record_training({"entry": 0, "answers": 0, "texts_with_labels": 0, "test": []})
     (folder / START).unlink(missing_ok=True)  # Until both are written, the project has no model.
     saving.save_model(model, folder / MODEL, overwrite=True)
@@ -69,9 +69,7 @@ def keeps_singletons(folder: Path) -> bool:
 
 
 def latest_model(folder: Path, cache: bool = True) -> CorefModel:
-    if not (folder / MODEL).is_dir():
-        raise ModelError(f'{folder}: the project has no model yet. Open it once with "corefnet annotate {folder}".')
-    model = saving.load_model(folder / MODEL).to("cuda" if torch.cuda.is_available() else "cpu")
+    model = saving.load_model(folder.absolute()).to("cuda" if torch.cuda.is_available() else "cpu")
     if isinstance(model.embedder, TransformerEmbedder) and cache:
         model.embedder.cache = folder / CACHE  # Features derive from the texts, so they stay with them.
     return model

@@ -10,6 +10,7 @@ from corefnet.active.answers import Answer
 from corefnet.active.pool import Knowledge, Pool
 from corefnet.annotation.actions import (
     Action,
+    Boundary,
     Complete,
     Group,
     Passage,
@@ -87,6 +88,7 @@ class Project:
         self._by_key: dict[str, Entry] = {}
         self.texts_with_labels = 0
         self._last_text = 0
+        self._sources: set[str] = set()
         # The log first: another process may add a text and answer about it in between.
         entries = [Entry.of(row) for row in self.store.rows("log")]
         self.load_new_texts()
@@ -108,12 +110,19 @@ class Project:
             self.places |= {part.id: Place(text, window) for part, window in zip(text.parts, text.windows, strict=True)}
             self.pool.extend(text.parts)
             self.texts_with_labels += text.document.has_labels
+            self._sources.add(row["file"])
             self._last_text = row["number"]
 
     def owns(self, path: Path) -> bool:
         """Whether writing to this path could harm the project."""
         inside = path.resolve().is_relative_to(self.folder.resolve())
         return inside and (path.name.startswith(FILE) or path.suffix == ".safetensors" or path.name == "model.json")
+
+    def was_imported(self, path: Path) -> bool:
+        """Files were named from a folder that is not known any more, so a relative name need only be its ending."""
+        names = ([part for part in Path(source).parts if part != ".."] for source in self._sources)
+        ways = [list(each.parts) for each in (path.absolute(), path.resolve())]
+        return path.is_file() and any(name and way[-len(name) :] == name for name in names for way in ways)
 
     def knowledge(self, document: str) -> Knowledge:
         if document not in self.places:
@@ -182,9 +191,15 @@ class Project:
             target = self.undoable(submission.author)
             if target is None or (target.number, target.document) != (action.entry, name):
                 raise Stale("that is not your latest action, so nothing was undone. Look again.")
-            later = (entry for entry in self.history[name] if entry.number > target.number)
-            if any(isinstance(each.action, Complete | SetAside) and each.number in self.standing for each in later):
-                raise Stale("someone has finished this document since. Reopen it in review to change it.")
+            later = [
+                each for each in self.history[name] if each.number > target.number and each.number in self.standing
+            ]
+            # Undoing these brings back what they had removed, which would silently win over the later work.
+            restores = target.action.overrule or isinstance(target.action, Boundary)
+            if later and (
+                restores or any(isinstance(each.action, Complete | SetAside | Reopen) for each in (target, *later))
+            ):
+                raise Stale(f"{later[0].author} has built on that since, so it was not undone. Change it in review.")
         elif isinstance(action, SetAside | Reopen):
             if not is_complete:
                 raise InputError("this document is not complete. Review it and mark it complete first.")

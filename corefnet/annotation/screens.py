@@ -19,18 +19,14 @@ _CANDIDATES, _LEAST_CHANCE, _CONFLICTS_SHOWN = 9, 0.002, 8
 def document_screen(desk: Desk, name: str, keeps_singletons: bool) -> Screen:
     known, prospect = desk.project.knowledge(name), desk.shortlist.prospect(name)
     document, place = known.document, desk.project.places[name]
-    shown = complete(prospect) if prospect and not document.is_annotated else document
-    clusters = [
-        cluster
-        for cluster in linked_clusters(shown)
-        if keeps_singletons or cluster[1:] or cluster[0] in known.positions
-    ]
+    shown = complete(prospect, keeps_singletons) if prospect and not document.is_annotated else document
     return {
         "name": name,
         "revision": desk.project.revision(name),
         "tokens": document.tokens,
         "gaps": place.text.gaps(place.window),
-        "clusters": clusters,
+        "clusters": linked_clusters(shown),
+        "linked": linked_clusters(document),
         "answered": [span for span in document.mentions if known.is_answered(span)],
         "complete": document.is_annotated,
         "test": name in desk.project.test,

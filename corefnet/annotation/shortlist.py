@@ -67,8 +67,10 @@ class Shortlist:
         self._waiting.append(document)
 
     def recall(self, document: str) -> None:
-        """Let a document that had nothing left to ask, or was complete, take its turn again."""
-        if document not in self.scored:
+        """Answers were taken back: let the document take its turn again, with scores that do not rest on them."""
+        if document in self.scored:
+            self.scored[document] = -1
+        else:
             self._waiting.append(document)
 
     def renew(self, in_use: Collection[str]) -> None:

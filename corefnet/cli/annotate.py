@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=at_least(0),
         default=50,
         metavar="N",
-        help="answers; 0 for on request only (default: 50)",
+        help="actions; 0 for on request only (default: 50)",
     )
     parser.add_argument(
         "--shortlist",

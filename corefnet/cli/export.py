@@ -30,6 +30,10 @@ def run(options: argparse.Namespace) -> None:
     with Project(options.project) as project:
         if project.owns(target):
             raise InputError(f"{target}: the project itself needs this path. Choose another.")
+        if project.was_imported(target):
+            raise InputError(
+                f"{target}: the project's texts came from this file, so it was left alone. Choose another."
+            )
         result = export(project, options.completed_only, with_model=not options.answers_only)
     if not result.documents:
         raise InputError(

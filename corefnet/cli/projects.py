@@ -27,7 +27,9 @@ def project_source(config: DictConfig) -> Source:
             return None
         if split != "train":
             return opened(path).test_documents()
-        return [each for each in exporting.answers_only(opened(path), without_test=True) if each.has_labels]
+        return [
+            each for each in exporting.answers_only(opened(path), without_test=True) if each.mentions or each.has_labels
+        ]
 
     trained = OmegaConf.select(config, "data.train")
     if isinstance(trained, str) and is_project(trained):

@@ -61,8 +61,6 @@ def read(path: Path, defects: Defects) -> Document:
     triggers = set(found.events.values())
     unlinked = (span for name, span in spans.items() if name not in triggers)
     mentions = sorted({*unlinked, *(span for chain in chains for span in chain)})
-    if not mentions:
-        return document
     position = {span: index for index, span in enumerate(mentions)}
     groups = components(
         len(mentions), (pair for chain in chains for pair in pairwise(map(position.__getitem__, chain)))

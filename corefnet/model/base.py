@@ -104,7 +104,7 @@ class Scores:
 
 
 def instances(sentences: Tensor) -> Tensor:
-    return earlier(len(sentences), sentences.device) & (sentences[:, None] - sentences <= MAX_SENTENCE_GAP)
+    return (sentences[:, None] - MAX_SENTENCE_GAP <= sentences).tril_(-1)
 
 
 class CorefModel(nn.Module):

@@ -121,6 +121,8 @@ def locate(name: str | Path) -> Path:
             return folder
     if name in released_names():
         return CHECKPOINTS / name
+    if (path / "project.sqlite").is_file():
+        raise ModelError(f'{name}: the project has no model yet. Open it once with "corefnet annotate {name}".')
     problem = f"this folder holds no {DESCRIPTION}, so it is no corefnet model" if path.is_dir() else "no such model"
     raise ModelError(f"{name}: {problem}. Give a model folder, a .ckpt file, or one of: {', '.join(released_names())}.")
 

@@ -32,7 +32,7 @@ def spans_of_keys(keys: Tensor) -> Tensor:
 
 def earlier(size: int, device: torch.device) -> Tensor:
     """``[i, j]`` is true where mention j comes before mention i."""
-    return torch.ones(size, size, dtype=torch.bool, device=device).tril(-1)
+    return torch.ones(size, size, dtype=torch.bool, device=device).tril_(-1)
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Targets:
     def links(self, spans: Tensor) -> Tensor:
         """``[spans, spans]`` of `SAME`, `DIFFERENT` and `UNKNOWN`, for spans in order."""
         rows = self._rows(spans)
-        links = self.relations[rows][:, rows]
+        links = self.relations.index_select(0, rows).index_select(1, rows)
         apart = (self.validity(spans) == 0)[:, None] | (
             self.is_first[rows][:, None] & earlier(len(spans), spans.device)
         )

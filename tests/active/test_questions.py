@@ -72,7 +72,10 @@ def test_an_answer_changes_the_next_proposal_at_once():
 
 
 def test_auto_skips_what_the_model_is_sure_of_and_reads_in_order():
-    assert [query.mention for query in story_loop(strategy="auto", confident_share=0).query(9)] == [BOAT, IT]
+    assert [query.mention for query in story_loop(strategy="auto", doubt=0.05, confident_share=0).query(9)] == [
+        BOAT,
+        IT,
+    ]
     assert [query.mention for query in story_loop(strategy="auto", confident_share=1).query(9)] == [HER, BOAT, SHE, IT]
 
 
@@ -197,3 +200,21 @@ def test_stability_counts_unchanged_rounds_in_a_row():
 def test_a_run_stops_when_predictions_stop_changing(caplog):
     assert active_run(small_model(), budget=None, stable_rounds=2, stable_f1=10).loop.round == 2
     assert "stopped changing" in caplog.text
+
+
+def test_auto_chooses_again_once_a_correction_is_likely():
+    loop = story_loop(strategy="auto", confident_share=1)
+    assessment = loop.prospect("story").assessment
+    assessment.antecedents[2] = torch.tensor([0.25, 0.2, 0.55, 0, 0])
+    assert [query.mention for query in loop.query(9)] == [HER, BOAT]
+
+
+def test_trusted_decisions_join_the_answers_and_never_override_them():
+    for trust, her_and_mara in ((0.0, UNKNOWN), (0.1, SAME)):
+        loop = story_loop(trust=trust)
+        loop.update([AntecedentAnswer("story", IT, BOAT)])
+        assessment = loop.prospect("story").assessment
+        (document,) = loop.training_documents(lambda document: assessment)  # noqa: B023
+        known = relations(document)
+        assert (known[1, 0], known[4, 2]) == (her_and_mara, SAME) and known[4, 0] != SAME
+        assert loop.pool.knowledge["story"].relation(HER, MARA) == UNKNOWN

@@ -180,3 +180,29 @@ def test_a_newer_or_foreign_database_is_refused(tmp_path, statement, message):
     (tmp_path / FILE).write_text("not a database at all" * 20)
     with pytest.raises(InputError, match="damaged"):
         Store(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("own", "later"),
+    [
+        (
+            [("complete", {"clusters": [[MARA, HER, SHE]]}), ("reopen", {})],
+            ("link", {"mention": HIM, "antecedent": TOM}),
+        ),
+        ([("link", {"mention": HER, "antecedent": None, "overrule": True})], ("group", {"clusters": [[MARA], [HER]]})),
+        (
+            [
+                ("complete", {"clusters": [[MARA, HER, SHE]]}),
+                *(("set_aside", {"test": test}) for test in (True, False)),
+            ],
+            ("reopen", {}),
+        ),
+    ],
+)
+def test_an_undo_never_discards_another_persons_later_work(desk, own, later):
+    entries = [desk.do(kind, **options) for kind, options in own]
+    desk.do(later[0], author="ben", **later[1])
+    before = desk.labels()
+    refusal = desk.attempt("undo", entry=entries[-1])
+    assert refusal.status_code == 409 and "ben has built on that" in refusal.text
+    assert desk.labels() == before and not desk.project.test

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from corefnet import Document
+from corefnet.annotation import learning
 from corefnet.annotation.project import Project
 from corefnet.closure import DIFFERENT, SAME, UNKNOWN, linked_clusters, relations
 from corefnet.corpus import brat, read_documents, write_documents
@@ -173,3 +174,33 @@ def test_train_and_resolve_read_a_project(answered, cli, tmp_path):
     assert outcome.status == 0 and "1 of 6 labelled documents" in outcome.err and metrics["test"]
     (tmp_path / "note.txt").write_text("Mara sold her boat.")
     assert json.loads(cli("resolve", "note.txt", "--model", "project", "--format", "json").out)["id"] == "note"
+
+
+def test_a_text_is_known_by_any_path_and_its_file_is_never_exported_over(cli, tmp_path):
+    for name in "ab":
+        (tmp_path / "notes" / name).mkdir(parents=True)
+        (tmp_path / "notes" / name / "note.txt").write_text(f"Patient {name} slept.")
+    write_documents([story()], tmp_path / "gold.jsonl")
+    gold = (tmp_path / "gold.jsonl").read_bytes()
+    assert "Added 3" in cli("annotate", "project", "--texts", "notes", "gold.jsonl", "--import-only").err
+    assert "Added 0" in cli("annotate", "project", "--texts", tmp_path / "notes", "--import-only").err
+    assert "left alone" in cli("export", "project", tmp_path / "gold.jsonl", "--answers-only").err
+    assert (tmp_path / "gold.jsonl").read_bytes() == gold
+    assert "no model yet" in cli("resolve", "gold.jsonl", "--model", "project").err
+
+
+def test_a_named_singleton_is_exported_even_if_the_scheme_drops_them(table, cli, tmp_path):
+    desk = table([tale()])
+    desk.do("mention", mention=(1, 2), valid=True)
+    for other in (MARA, HER, BOAT, SHE, IT, TOM, HIM):
+        desk.do("pair", mention=(1, 2), other=other, same=False)
+    learning.start_from(desk.project, None, None, singletons=False)
+    assert cli("export", "project", "out.jsonl").status == 0
+    assert (1, 2) in read_documents(tmp_path / "out.jsonl")[0].mentions
+
+
+def test_an_empty_brat_file_can_be_taken_as_complete(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("It rained.")
+    (tmp_path / "a.ann").touch()
+    assert cli("annotate", "project", "--texts", "a.ann", "--labels", "complete", "--import-only").status == 0
+    assert Project(tmp_path / "project").knowledge("a").document.cluster_spans == ()

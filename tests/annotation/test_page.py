@@ -96,3 +96,18 @@ def test_a_person_annotates_by_keyboard_and_exports_what_was_entered(page, serve
     (document,) = read_documents("out.jsonl")
     clusters = [[mention.text for mention in cluster] for cluster in document.clusters]
     assert clusters[:2] == [["Mara", "her", "She"], ["boat", "it"]]
+
+
+def test_a_review_edit_stores_none_of_the_models_other_guesses(page, serve, tmp_path):
+    (tmp_path / "tom.txt").write_text("Tom said he lost his key. He looked, and he found his key.")
+    server = serve("--texts", "tom.txt", "--model", "en-fast", "--retrain-every", 0)
+    page.goto(server.address)
+    page.fill("#name", "Ana")
+    page.keyboard.press("Enter")
+    expect(page.locator("#prompt")).to_contain_text("Does Tom", timeout=120_000)
+    press(page, "r", "Tom")
+    assert len(server.review("tom")["clusters"][0]) > 4
+    page.click('[data-token="11"]')
+    page.keyboard.press("k")
+    expect(page.locator("#progress")).to_contain_text("1 answer")
+    assert server.review("tom")["linked"] == [[[0, 1]], [[11, 12]]]

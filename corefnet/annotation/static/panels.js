@@ -1,6 +1,6 @@
 // What can be done in each mode. A panel is a prompt, commands with their keys, and what a click on a mention does.
 import { element } from "./elements.js";
-import { clusterOf, entityNumbers, order, same, words } from "./text.js";
+import { clusterOf, entityNumbers, letters, order, same, words } from "./text.js";
 
 const quoted = (shown, span) => element("b", {}, words(shown, span));
 
@@ -10,7 +10,7 @@ function entityLabel(shown, span, numbers, note) {
   const names = [...others].sort((one, other) => /^\p{Lu}.{3}/u.test(other) - /^\p{Lu}.{3}/u.test(one)).slice(0, 3);
   const number = numbers.get(String(span));
   return [
-    element("span", { className: "words" }, words(shown, span), number && element("sub", {}, number), " ", element("small", {}, names.join(", "))),
+    element("span", { className: "words" }, words(shown, span), number && element("sub", {}, letters(number)), " ", element("small", {}, names.join(", "))),
     element("small", {}, note),
   ];
 }
@@ -95,13 +95,19 @@ function reviewPanel(page) {
   const step = (by) => update({ focus: mentions.at(at < 0 ? Math.min(by, 0) : (at + by) % mentions.length), pending: null });
   const cluster = focus ? clusterOf(shown, focus) : [];
   const isShared = cluster.length > 1 && !shown.complete;
-  const split = (moves) => act({ kind: "group", clusters: [cluster.filter((span) => !moves(span)), cluster.filter(moves)] });
+  // Most of a cluster is the model's guess, and must not be stored as an answer. So what stays behind is named by the
+  // mentions that answers tie to the moving ones, or else by its first.
+  const movedApart = (moving, ...joining) => {
+    const moves = (span) => moving.some((each) => same(each, span));
+    const stays = (span) => !moves(span);
+    const tied = shown.linked.filter((each) => each.some(moves)).flat().filter(stays);
+    const behind = tied.length ? tied : cluster.filter(stays).slice(0, 1);
+    return act({ kind: "group", clusters: [[...moving, ...joining], behind].filter((each) => each.length) });
+  };
   const pick = (span) => {
     if (!pending || cluster.some((each) => same(each, span))) return update({ focus: span, pending: null });
-    const target = clusterOf(shown, span);
-    if (pending === "merge") return act({ kind: "group", clusters: [[...cluster, ...target]] });
-    const rest = cluster.filter((each) => !same(each, focus));
-    return act({ kind: "group", clusters: [[focus, span], ...(rest.length ? [rest] : [])] });
+    if (pending === "merge") return act({ kind: "group", clusters: [[cluster[0], clusterOf(shown, span)[0]]] });
+    return movedApart([focus], span);
   };
   const numbers = entityNumbers(shown);
   const distance = (other) => Math.min(...other.map(([start]) => Math.abs(start - focus[0])));
@@ -111,12 +117,13 @@ function reviewPanel(page) {
     commands: [
       focus && { key: "L", label: "Move to…", run: () => update({ pending: "move" }) },
       focus && { key: "G", label: "Merge with…", run: () => update({ pending: "merge" }) },
-      isShared && { key: "N", label: "Take out", run: () => split((span) => same(span, focus)) },
-      isShared && !same(cluster[0], focus) && { key: "P", label: "Split from here on", run: () => split((span) => order(span, focus) >= 0) },
+      isShared && !same(cluster[0], focus) && { key: "N", label: "New entity", run: () => act({ kind: "link", mention: focus, antecedent: null }) },
+      isShared && { key: "K", label: "Take out", run: () => movedApart([focus]) },
+      isShared && !same(cluster[0], focus) && { key: "P", label: "Split from here on", run: () => movedApart(cluster.filter((span) => order(span, focus) >= 0)) },
       focus && { key: "X", label: "Not a mention", run: () => act({ kind: "mention", mention: focus, valid: false }) },
       shown.scored && !pending && { key: "C", label: "Mark complete, as shown", main: true, run: () => act({ kind: "complete", clusters: shown.clusters }) },
     ],
-    help: shown.scored ? "Solid lines are answers, and dotted ones the model's guesses. Drag over words to add a mention or fix a boundary." : "The model is still reading this document.",
+    help: pending ? "Press its key or click one of its mentions. Esc goes back." : shown.scored ? "Solid lines are answers, and dotted ones the model's guesses. Drag over words to add a mention or fix a boundary." : "The model is still reading this document.",
   };
   const panel = shown.complete ? completedPanel(page) : editing;
   return {

@@ -18,6 +18,9 @@ export function entityNumbers(shown) {
   return numbers;
 }
 
+// Entities show as a, b, … aa, because digits are the keys of the candidates.
+export const letters = (number) => (number > 26 ? letters(Math.floor((number - 1) / 26)) : "") + String.fromCharCode(97 + ((number - 1) % 26));
+
 function marksOf(shown, { asked, proposed, candidates = [] }) {
   const numbers = entityNumbers(shown);
   const answered = new Set(shown.answered.map(String));
@@ -35,7 +38,7 @@ function markElement({ span, number, key, className }, isFirstPiece) {
   const mark = element("mark", { className });
   mark.dataset.span = span;
   mark.style.setProperty("--hue", ((number ?? 0) * 137) % 360);
-  if (number) mark.dataset.entity = number;
+  if (number) mark.dataset.entity = letters(number);
   if (key && isFirstPiece) mark.dataset.key = key;
   return mark;
 }
