@@ -84,7 +84,7 @@ class Background:
 
     def _is_due(self) -> bool:
         project = self.desk.project
-        latest = project.trainings[-1] if project.trainings else {"entry": 0, "texts_with_labels": 0, "test": []}
+        latest = project.trainings[-1] if project.trainings else learning.UNTRAINED
         unseen = (project.by_number[number] for number in range(latest["entry"] + 1, len(project.by_number) + 1))
         changes = sum(self.retrain_every if isinstance(entry.action, Complete) else 1 for entry in unseen)
         is_outdated = latest["texts_with_labels"] != project.texts_with_labels or set(latest["test"]) != project.test

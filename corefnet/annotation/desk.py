@@ -4,6 +4,7 @@ import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from corefnet.active import questions
@@ -95,7 +96,7 @@ class Desk:
         if reads:
             self.project.knowledge(reads)
         latest = self.project.latest.get(author)
-        seat = self._sit(author, reads or self._seats[author].document or (latest and latest.document))
+        seat = self._sit(author, reads or self._seats[author].document or (latest.document if latest else None))
         if seat.reads != reads:
             seat.reads, seat.queries = reads, []
         question = self._follow_up(latest, seat) or self._next_of(seat)
@@ -138,7 +139,7 @@ class Desk:
         prospect = self.shortlist.prospect(document)
         if prospect is None or prospect.knowledge.document.is_annotated:
             return []
-        return [query for _, query in questions.passages(prospect, self.settings.passage_mentions)][:1]
+        return [query for _, query in islice(questions.passages(prospect, self.settings.passage_mentions), 1)]
 
     def _choose(self, seat: Seat) -> list[Query]:
         """A round of the strategy's queries, document by document, away from other people if possible."""

@@ -45,9 +45,9 @@ def export(project: Project, completed_only: bool = False, with_model: bool = Tr
     result = Export()
     if not with_model and not completed_only:
         result.documents = answers_only(project)
-        for known in map(Knowledge, result.documents):
-            result.completed += known.document.is_annotated
-            result.decided += sum(map(known.is_answered, known.document.mentions))
+        for document in result.documents:
+            result.completed += document.is_annotated
+            result.decided += sum(map(Knowledge(document).is_answered, document.mentions))
         return result
     finish = _finisher(project)
     for text in tqdm(project.texts.values(), unit="doc", delay=2, disable=None):

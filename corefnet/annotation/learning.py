@@ -26,6 +26,7 @@ from corefnet.resolver import DEFAULT_MODEL
 log = logging.getLogger(__name__)
 
 MODEL, START, CACHE = "model", "start.safetensors", "cache"
+UNTRAINED: Row = {"entry": 0, "answers": 0, "texts_with_labels": 0, "test": []}
 _LEAST_STEPS, _ANSWERS_A_STEP, _MOST_STEPS = 40, 8, 2000
 
 
@@ -55,7 +56,7 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
         source_for(model, document)
     if has_model:
         log.warning("the starting model or its options have changed, so the next retraining starts from it afresh")
-        project.record_training({"entry": 0, "answers": 0, "texts_with_labels": 0, "test": []})
+        project.record_training(UNTRAINED)
     (folder / START).unlink(missing_ok=True)  # Until both are written, the project has no model.
     saving.save_model(model, folder / MODEL, overwrite=True)
     with replacing(folder / START) as scratch:

@@ -12,7 +12,7 @@ _OUTLIERS = 16
 
 def quickest(device: torch.device) -> Precision:
     """Without the processor's own instructions for them, the short formats are many times slower."""
-    has = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
+    has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     return "bfloat16" if has.get("avx512_bf16") else "int8" if has.get("avx512_vnni") else "float32"
 
 
@@ -34,9 +34,9 @@ class Int8Linear(nn.Module):
         large = sizes.amax(0).topk(min(_OUTLIERS, rows.shape[1])).indices
         steps = sizes.index_fill_(1, large, 0).amax(1, keepdim=True).clamp_(min=1e-12) / 127
         small = torch.div(rows, steps, out=sizes).index_fill_(1, large, 0).round_().to(torch.int8)
-        sums = torch._int_mm(small, self.weights).float().mul_(steps)
+        sums: Tensor = torch._int_mm(small, self.weights).float().mul_(steps)
         sums.addmm_(rows[:, large], self.weights[large].float()).mul_(self.scales)
-        return (sums if self.bias is None else sums.add_(self.bias)).unflatten(0, values.shape[:-1])
+        return (sums if self.bias is None else sums.add_(self.bias)).view(*values.shape[:-1], -1)
 
 
 def convert(network: nn.Module, precision: Precision) -> None:
