@@ -10,7 +10,7 @@ strategies:
   [random, uncertainty, inertial, inertial_tuned, random_document, best_instance, average_uncertainty, least_bad,
    narrow_band, smallest_spread, most_positives, positive_ratio]
 variants:
-  inertial_tuned: {strategy: inertial, visit_cap: 25}
+  inertial_tuned: {strategy: inertial, visit_cap: 45}
 active:
   pool_documents: 40
   budget: 3200

@@ -115,7 +115,7 @@ class ActiveLoop:
         settings = self.settings
         trust = settings.trust
         if trust is None:
-            trust = float(settings.strategy == "auto" and settings.mentions == "gold")
+            trust = float(settings.strategy in ("auto", "random_mention") and settings.mentions == "gold")
         return [
             with_sure_labels(Prospect(assess(document), self.pool.knowledge[document.id]), trust)
             if trust and not document.is_annotated

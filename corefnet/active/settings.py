@@ -46,7 +46,7 @@ class ActiveSettings:
     #: With predicted mentions, auto reads passages for this many answers, and then for every other hundred.
     reading_answers: int = bounded(500, ge=0)
     #: In a document with answers, training also takes the model's decisions whose chance of error is under this.
-    #: None is 1 for auto with given mentions, and otherwise 0.
+    #: None is 1 for auto and random_mention with given mentions, and otherwise 0.
     trust: float | None = bounded(None, ge=0, le=1)
     #: The share of the simulated annotator's decisions that are wrong.
     mistake_rate: float = bounded(0.0, ge=0, le=1)

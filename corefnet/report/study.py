@@ -12,7 +12,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from corefnet.report.summary import Curves, mean_curve, mean_of, summarise, table
+from corefnet.report.summary import Curves, mean_curve, mean_of, summarise, table, without_shared_levels
 
 _METRICS = {"pair_f1": "Pairwise F1", "conll_f1": "CoNLL F1"}
 _AXES = {"answers": "Answers since the seed", "minutes": "Modelled minutes since the seed"}
@@ -48,10 +48,11 @@ class Study:
 
 def _draw(axes: Axes, study: Study, shown: Sequence[Curves], axis: str, completed: bool = False) -> None:
     metric = "conll_f1" if completed else study.metric
-    for each in shown:
+    cells = [each.completed if completed else each.cells for each in shown]
+    for each, own in zip(shown, without_shared_levels(cells, metric) if len(shown) > 1 else cells, strict=True):
         number = [other.name for other in study.curves].index(each.name)
         colour, style = colormaps["tab10"](number % 10), "-" if number < 10 else "-."
-        mean = mean_curve(each.completed if completed else each.cells, axis, metric)
+        mean = mean_curve(own, axis, metric)
         axes.plot(mean.costs, mean.scores, style, color=colour, label=each.name)
         axes.fill_between(
             mean.costs, mean.scores - mean.margins, mean.scores + mean.margins, color=colour, alpha=0.1, linewidth=0
@@ -122,11 +123,11 @@ def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
         'content="width=device-width">'
         f"<title>Active learning study</title><style>{_STYLE}</style></head><body><h1>Active learning study</h1>\n"
         f"<p>{html.escape(study.method)} Scores are {_METRICS[study.metric]}; bands are 95% confidence intervals "
-        "over cells.</p>\n"
+        "over folds and seeds, without the level that each has under all the strategies of a figure.</p>\n"
         '<p>"To" is the cost at which the mean curve first reaches that share of the full-data score, or comes '
         "within so many "
         'points of it; a dash means never. "Area" is the mean score up to the cost that all strategies reached. '
-        '"Saving" '
+        '"Lead" is the area over that of the random baseline in the same fold and seed, with its interval. "Saving" '
         "compares the costs of reaching the random baseline's final score. "
         "The seed and the dev labels are not priced.</p>\n"
     )

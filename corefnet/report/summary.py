@@ -56,10 +56,29 @@ def mean_curve(cells: Sequence[Sequence[Row]], axis: str, metric: str) -> Mean:
             for cell in cells
         ]
     )
-    margins = (
-        stats.t.ppf(0.975, len(cells) - 1) * scores.std(0, ddof=1) / len(cells) ** 0.5 if len(cells) > 1 else 0 * costs
+    return Mean(costs, scores.mean(0), _margins(scores))
+
+
+def _margins(samples: NDArray[np.float64]) -> Any:
+    count = len(samples)
+    return stats.t.ppf(0.975, count - 1) * samples.std(0, ddof=1) / count**0.5 if count > 1 else 0 * samples[0]
+
+
+def without_shared_levels(strategies: Sequence[Sequence[Sequence[Row]]], metric: str) -> list[list[list[Row]]]:
+    """Take from each fold and seed how far it lies above the others under all strategies alike.
+
+    The means stay. The intervals lose the part that says only that one fold is harder than another.
+    """
+    levels = np.mean(
+        [[np.array([row[metric] for row in cell], float).mean() for cell in cells] for cells in strategies], axis=0
     )
-    return Mean(costs, scores.mean(0), margins)
+    return [
+        [
+            [row | {metric: np.float64(row[metric]) - shift} for row in cell]
+            for cell, shift in zip(cells, levels - levels.mean(), strict=True)
+        ]
+        for cells in strategies
+    ]
 
 
 def mean_of(rows: Sequence[Row], metric: str) -> float | None:
@@ -85,6 +104,9 @@ class Summary:
     #: The share of the baseline's cost that is saved in reaching the baseline's final score.
     saving: float | None
     document_changes: float
+    #: The area less the baseline's in the same fold and seed: the mean, and half its 95% confidence interval.
+    lead: float | None = None
+    lead_margin: float | None = None
 
 
 def _baseline(strategy: Curves, peers: Sequence[Curves]) -> str | None:
@@ -110,12 +132,21 @@ def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
                 saving = 1 - own / theirs if own is not None and theirs else None
             targets = (None, None, None) if full is None else (0.95 * full, 0.99 * full, full - WITHIN_POINTS)
             to_95, to_99, to_within = map(mean.cost_to_reach, targets)
-            area = mean.average_until(min(means[other.name].costs[-1] for other in peers))
+            end = min(means[other.name].costs[-1] for other in peers)
+            area = mean.average_until(end)
             changes = float(np.mean([cell[-1]["document_changes"] for cell in each.cells]))
             spent, final = float(mean.costs[-1]), float(mean.scores[-1])
-            summaries.append(
-                Summary(each.name, axis, spent, final, full, to_95, to_99, to_within, area, baseline, saving, changes)
+            summary = Summary(
+                each.name, axis, spent, final, full, to_95, to_99, to_within, area, baseline, saving, changes
             )
+            for other in (other for other in peers if other.name == baseline):
+                areas = [
+                    [mean_curve([cell], axis, metric).average_until(end) for cell in x.cells] for x in (each, other)
+                ]
+                leads = np.subtract(*areas)
+                summary.lead = float(leads.mean())
+                summary.lead_margin = float(_margins(leads)) if len(leads) > 1 else None
+            summaries.append(summary)
     return summaries
 
 
@@ -135,6 +166,7 @@ def table(summaries: Sequence[Summary], axis: str) -> list[list[str]]:
             "To 99%",
             f"To within {WITHIN_POINTS}",
             "Area",
+            "Lead",
             "Saving",
             "Against",
             "Document changes",
@@ -143,9 +175,9 @@ def table(summaries: Sequence[Summary], axis: str) -> list[list[str]]:
     for each in (summary for summary in summaries if summary.axis == axis):
         scores = [shown(value, ".1f") for value in (each.final, each.full)]
         costs = [shown(value, ",.0f") for value in (each.to_95, each.to_99, each.to_within)]
-        saving = (
-            ["-", "-"] if each.baseline in (None, each.strategy) else [shown(each.saving, ".0%"), str(each.baseline)]
-        )
+        lead = shown(each.lead, "+.1f") + ("" if each.lead_margin is None else f" ± {each.lead_margin:.1f}")
+        compared = [lead, shown(each.saving, ".0%"), str(each.baseline)]
+        saving = ["-"] * 3 if each.baseline in (None, each.strategy) else compared
         rows.append(
             [
                 each.strategy,

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from corefnet.corpus import named
 from corefnet.model.svm import PairSvm, SvmSettings, pairs_of
-from corefnet.report.summary import Curves, mean_curve, summarise
+from corefnet.report.summary import Curves, mean_curve, summarise, without_shared_levels
 from corefnet.runs.study.design import cut_after
 from tests.helpers import QUICK, SAMPLE, story, word_embedder
 from tests.runs.test_tracking import records
@@ -164,3 +164,13 @@ def test_the_table_of_a_worked_example():
     assert (slow.to_95, slow.area) == (None, pytest.approx(70))
     assert (quick.to_95, quick.to_99, quick.saving, quick.area) == pytest.approx((22.5, 24.5, 0.8, 93.75), abs=0.02)
     assert by_minutes[1].to_within == pytest.approx(12.125)
+    assert (quick.lead, quick.lead_margin) == (pytest.approx(23.75, abs=0.02), None)
+
+
+def test_a_hard_fold_moves_no_mean_and_widens_no_band():
+    def cells(gain):
+        return [[{"answers": 0, "f1": level}, {"answers": 9, "f1": level + gain}] for level in (30, 50, 70)]
+
+    for centred, gain in zip(without_shared_levels([cells(2), cells(6)], "f1"), (2, 6), strict=True):
+        mean = mean_curve(centred, "answers", "f1")
+        assert mean.scores == pytest.approx([50, 50 + gain]) and mean.margins == pytest.approx([0, 0])
