@@ -168,8 +168,15 @@ def _reading(view: PoolView) -> list[Query]:
     return []
 
 
+def added_coverage(vectors: Tensor, chosen: Tensor) -> Tensor:
+    """For each document, how much choosing it would raise all documents' likeness to their nearest chosen one."""
+    unit = F.normalize(vectors - vectors.mean(0), dim=1)
+    likeness = (unit @ unit.T).clamp(min=0)
+    return (likeness - (likeness * chosen).amax(1, keepdim=True)).clamp(min=0).sum(0)
+
+
 def auto(view: PoolView, count: int) -> list[Query]:
-    """Go through one document in reading order, skipping most of what the model is sure of."""
+    """Go through the document that best stands for the rest, in order, skipping most of what the model is sure of."""
     settings = view.settings
     # Only reading finds the mentions that the model misses.
     reads = view.answers < settings.reading_answers or view.answers // _READING_TURN % 2 == 1
@@ -180,17 +187,17 @@ def auto(view: PoolView, count: int) -> list[Query]:
         lucky = _lasting_noise(prospect.assessment.mentions) < settings.confident_share
         return prospect.open_mentions & ((prospect.error_chances > settings.doubt) | lucky)
 
-    def corrections_a_second(prospect: Prospect) -> Tensor:
-        errors = prospect.error_chances[wanted(prospect)]
-        return (errors + 1e-6).sum() / (len(errors) * settings.prices.question + settings.prices.document_change + 1e-3)
-
     prospect = view.open_prospect
     if prospect is None or not wanted(prospect).any():
-        rates = torch.stack([corrections_a_second(each) for each in view.prospects])
-        if not rates.any():
+        has_questions = torch.stack([wanted(each).any() for each in view.prospects])
+        if not has_questions.any():
             mentions = OpenMentions.of(view)
             return mentions.queries(selection.least(-mentions.values(_error_chances), count))
-        prospect = view.prospects[int(rates.argmax())]
+        # Not the document with the most doubt: those are odd ones, and teach less than a random one does.
+        means = torch.stack([each.assessment.vectors.float().mean(0) for each in view.prospects]).nan_to_num()
+        started = has_questions.new_tensor([each.knowledge.document.has_labels for each in view.prospects])
+        ties = 1e-3 * selection.noise(len(means), view.generator, means.device)
+        prospect = view.prospects[int(((added_coverage(means, started) + ties + 1e-6) * has_questions).argmax())]
     positions = wanted(prospect).nonzero().squeeze(1)[:count]
     # A correction changes the later questions, so a batch ends where one has become likely.
     errors = prospect.error_chances[positions]

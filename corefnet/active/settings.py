@@ -41,7 +41,7 @@ class ActiveSettings:
     narrow_band: float = bounded(0.2, ge=0)
     passage_mentions: int = bounded(20, gt=0)
     #: auto asks about a mention if the chance that the model is wrong exceeds this, and about this share of the rest.
-    doubt: float = bounded(0.35, ge=0, le=1)
+    doubt: float = bounded(0.05, ge=0, le=1)
     confident_share: float = bounded(0.05, ge=0, le=1)
     #: With predicted mentions, auto reads passages for this many answers, and then for every other hundred.
     reading_answers: int = bounded(500, ge=0)

@@ -79,6 +79,13 @@ def test_auto_skips_what_the_model_is_sure_of_and_reads_in_order():
     assert [query.mention for query in story_loop(strategy="auto", confident_share=1).query(9)] == [HER, BOAT, SHE, IT]
 
 
+def test_coverage_prefers_the_typical_document_and_then_another_kind():
+    vectors = torch.tensor([[1.0, 0.2], [1, 0], [1, -0.2], [-1.5, 0.1], [-1.5, -0.1]])
+    none = torch.zeros(5, dtype=torch.bool)
+    assert questions.added_coverage(vectors, none).argmax() == 1
+    assert questions.added_coverage(vectors, torch.arange(5) == 1).argmax() in (3, 4)
+
+
 def test_the_most_uncertain_passage_comes_first():
     (query,) = story_loop(strategy="passage", passage_mentions=3).query()
     assert (query.passage, dict(query.proposals)) == (Span(5, 9), {SHE: MARA, IT: MARA})

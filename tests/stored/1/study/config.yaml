@@ -84,7 +84,7 @@ active:
   visit_cap: null
   narrow_band: 0.2
   passage_mentions: 20
-  doubt: 0.35
+  doubt: 0.05
   confident_share: 0.05
   reading_answers: 500
   trust: null
