@@ -1,6 +1,7 @@
 """A real annotation server, and a script that answers its questions from gold labels over HTTP."""
 
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -25,7 +26,7 @@ def server(project: Path, *arguments: object) -> Iterator[httpx2.Client]:
             with httpx2.Client(base_url=f"{address}api", trust_env=False, timeout=60, event_hooks=hooks) as client:
                 yield client
         finally:
-            process.terminate()
+            process.send_signal(signal.SIGINT)
 
 
 class Annotator:
