@@ -78,6 +78,8 @@ class Targets:
 
     def links(self, spans: Tensor) -> Tensor:
         """``[spans, spans]`` of `SAME`, `DIFFERENT` and `UNKNOWN`, for spans in order."""
+        if spans is self.mentions:
+            return self.relations[:-1, :-1]
         rows = self._rows(spans)
         links = self.relations.index_select(0, rows).index_select(1, rows)
         apart = (self.validity(spans) == 0)[:, None] | (
