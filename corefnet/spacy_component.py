@@ -1,6 +1,7 @@
 """``nlp.add_pipe("corefnet")``. spaCy imports this module for every pipeline, so it loads nothing until asked."""
 
 from dataclasses import replace
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
@@ -14,10 +15,10 @@ class CorefComponent:
     A group's ``attrs["confidences"]`` holds one number for each of its spans.
     """
 
-    def __init__(self, model: str, device: str, prefix: str) -> None:
+    def __init__(self, prefix: str, **loading: Any) -> None:
         from corefnet.resolver import Resolver
 
-        self.resolver, self.prefix = Resolver.load(model, device), prefix
+        self.resolver, self.prefix = Resolver.load(**loading), prefix
 
     def __call__(self, doc: Doc) -> Doc:
         words = [token for token in doc if not token.is_space]
@@ -37,7 +38,11 @@ class CorefComponent:
 
 
 @Language.factory(
-    "corefnet", default_config={"model": "en", "device": "auto", "prefix": "coref_clusters"}, assigns=["doc.spans"]
+    "corefnet",
+    default_config={"model": "en", "device": "auto", "scheme": None, "precision": "auto", "prefix": "coref_clusters"},
+    assigns=["doc.spans"],
 )
-def make_component(nlp: Language, name: str, model: str, device: str, prefix: str) -> CorefComponent:
-    return CorefComponent(model, device, prefix)
+def make_component(
+    nlp: Language, name: str, model: str, device: str, scheme: str | None, precision: str, prefix: str
+) -> CorefComponent:
+    return CorefComponent(prefix, model=model, device=device, scheme=scheme, precision=precision)

@@ -149,3 +149,5 @@ def test_the_spacy_component(sentences):
     group = doc.spans["coref_clusters_1"]
     assert [span.text for span in group] == ["Peter", "His"] and len(group.attrs["confidences"]) == 2
     assert not nlp("").spans
+    literary = nlp.replace_pipe("corefnet", "corefnet", config={"model": "en-fast", "scheme": "litbank"})
+    assert literary.resolver.model.schemes[literary.resolver.model.default_scheme].name == "litbank"

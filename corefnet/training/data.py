@@ -40,8 +40,12 @@ class Examples:
         self.model, self.progress = model, progress
         self._known: dict[tuple[str | None, str], Example] = {}
 
+    def _has_read(self, document: Document) -> bool:
+        known = self._known.get((document.scheme, document.id))
+        return known is not None and (known.document is document or known.document.tokens == document.tokens)
+
     def __call__(self, documents: Sequence[Document]) -> list[Example]:
-        new = [document for document in documents if (document.scheme, document.id) not in self._known]
+        new = [document for document in documents if not self._has_read(document)]
         for document in tqdm(new, desc="Reading", unit="doc", delay=2, disable=not self.progress):
             self._known[document.scheme, document.id] = self.model.prepare(document)
         for document in documents:

@@ -86,7 +86,7 @@ def corpus(options: Namespace, load: Callable[[], Corpus] = named.ontogum) -> Co
 
 
 def repeated(documents: Sequence[Document], count: int) -> list[Document]:
-    return [replace(documents[number % len(documents)], id=f"copy_{number}") for number in range(count)]
+    return [replace(documents[number % len(documents)], id=f"{documents[0].id}_{number}") for number in range(count)]
 
 
 def matrix_model(data: Corpus, options: Namespace, glove: bool = False, seed: int = 0) -> MatrixModel:

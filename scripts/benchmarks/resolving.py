@@ -84,7 +84,7 @@ def books(options: Namespace) -> Iterator[str]:
     for model in ("en-fast", "en"):
         resolver = Resolver.load(model, options.device)
         resolver.resolve(source[:1000])
-        for words in (20_000, 200_000):
+        for words in (20_000, 200_000, 20_000):  # The short one twice, which shows a change in the machine's speed.
             body = " ".join(match[0] for match in islice(re.finditer(r"\S+", source), words))
             text = f"{NAME} opened the door. She looked out.\n\n{body}\n\nAt last {NAME} came home. She slept."
             begun = now()

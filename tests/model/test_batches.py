@@ -1,6 +1,7 @@
 """What the GPU path relies on, checked on the CPU."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import torch
@@ -88,3 +89,9 @@ def test_a_model_never_scores_more_given_mentions_than_the_limit(monkeypatch):
     assert sum(sizes) > 0.95 * len(document.mentions) > 5 * WHOLE_MENTIONS
     model.schemes[0].keeps_singletons = True
     assert predict(model, document, "gold").mentions == document.mentions and max(sizes) <= WHOLE_MENTIONS
+
+
+def test_another_text_under_a_known_id_is_read_afresh():
+    examples = CorefDataModule(small_model(), []).examples
+    for tokens in (20, 40):
+        assert len(examples([replace(crowd(tokens), id="same")])[0].inputs["rows"]) == tokens
