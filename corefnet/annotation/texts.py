@@ -1,7 +1,8 @@
 """A project's texts as they are stored, and the parts that a long one is annotated in."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,13 +43,14 @@ class Text:
 
     def to_plain(self) -> dict[str, Any]:
         source = self.document.source
-        return {"record": jsonl.to_record(self.document), "windows": self.windows, "source": source and asdict(source)}
+        return {"record": jsonl.to_record(self.document), "windows": self.windows, "source": source and vars(source)}
 
     @classmethod
     def from_plain(cls, values: dict[str, Any]) -> "Text":
         document = jsonl.from_record(values["record"], "", "the project", Reading())
         if source := values["source"]:
-            lines = tuple(line if isinstance(line, str) else tuple(line) for line in source["lines"])
+            # Most columns repeat, and sharing them saves most of a large project's memory.
+            lines = tuple(line if isinstance(line, str) else tuple(map(sys.intern, line)) for line in source["lines"])
             rows = SourceRows(source["format"], lines, tuple(source["token_lines"]), source["nameless"])
             document = replace(document, source=rows)
         return cls(document, [Span(*window) for window in values["windows"]])
