@@ -143,7 +143,7 @@ def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
                 areas = [
                     [mean_curve([cell], axis, metric).average_until(end) for cell in x.cells] for x in (each, other)
                 ]
-                leads = np.subtract(*areas)
+                leads = np.subtract(areas[0], areas[1])
                 summary.lead = float(leads.mean())
                 summary.lead_margin = float(_margins(leads)) if len(leads) > 1 else None
             summaries.append(summary)

@@ -116,7 +116,7 @@ def test_a_repeated_id_names_both_files(tmp_path):
         (b"Just some prose.", "not CoNLL-2012"),
         (b"\x89PNG\0\0", "binary"),
         ("a\ncafé".encode("cp1252"), "line 2: byte 0xe9"),
-        (gzip.compress(b"x" * 1000)[:-12], "gzip data is damaged"),
+        (gzip.compress(b"x" * 1000, mtime=0)[:-12], "gzip data is damaged"),
     ],
 )
 def test_unreadable_files_are_explained(tmp_path, content, message):
