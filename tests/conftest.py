@@ -10,7 +10,7 @@ os.environ.update(OMP_NUM_THREADS="1", WANDB_MODE="offline", WANDB_ERROR_REPORTI
 
 def pytest_ignore_collect(collection_path, config):
     """The GPU tests must run where only torch and Lightning are installed, so nothing else is even imported."""
-    is_other = collection_path.suffix == ".py" and collection_path.name != "test_cuda.py"
+    is_other = Path(__file__).parent in collection_path.parents and collection_path.name != "test_cuda.py"
     return True if config.option.markexpr == "cuda" and is_other else None
 
 

@@ -74,7 +74,7 @@ class AcquisitionCallback(pl.Callback):
 
     def _hand_over(self, trainer: pl.Trainer, module: CorefModule) -> None:
         settings = self.loop.settings
-        if not self.finished:
+        if self.loop.round and not self.finished:  # The seed model is the same for every strategy.
             with module.averaged() as model:
                 labelled = self.loop.training_documents(
                     lambda document: assess(model, module.data.examples([document])[0], settings.mentions)

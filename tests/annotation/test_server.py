@@ -3,6 +3,7 @@
 import signal
 import socket
 import threading
+from dataclasses import replace
 
 import httpx2
 import psutil
@@ -17,7 +18,10 @@ from tests.helpers import SAMPLE
 
 @pytest.fixture
 def texts(tmp_path):
-    write_documents([each.unlabelled() for each in SAMPLE.train[:12]], tmp_path / "texts.jsonl")
+    copies = [
+        replace(each.unlabelled(), id=f"{each.id}_{number}") for each in SAMPLE.train[:12] for number in range(20)
+    ]
+    write_documents(copies, tmp_path / "texts.jsonl")
     return tmp_path / "texts.jsonl"
 
 
@@ -73,4 +77,4 @@ def test_a_busy_port_is_named_and_the_texts_are_kept(cli, texts, start_model, tm
         port = taken.getsockname()[1]
         outcome = cli("annotate", "project", "--texts", texts, "--model", start_model, "--port", port)
     assert outcome.status == 1 and f"port {port} is in use" in outcome.err
-    assert len(Project(tmp_path / "project").texts) == 12
+    assert len(Project(tmp_path / "project").texts) == 240

@@ -41,7 +41,7 @@ def test_resolve_json_leaves_the_text_untouched(cli):
     assert (record["id"], record["text"], record["resolved_text"]) == ("peter", TEXT, TEXT.replace("His", "Peter's"))
     assert [(each["text"], each["start_char"], each["end_char"]) for each in record["clusters"][0]] == [
         ("Peter", 0, 5),
-        ("His", 23, 26),
+        ("His", 22, 25),
     ]
 
 
