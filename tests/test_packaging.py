@@ -22,7 +22,10 @@ def test_the_wheel_is_complete_and_trains_from_another_folder(tmp_path):
 
 def test_the_gpu_tests_are_collected_without_the_other_libraries():
     blocked = ("hydra", "omegaconf", "gensim", "wandb", "spacy", "transformers", "pydantic", "hypothesis", "udapi")
-    script = f"import sys, pytest; sys.modules.update(dict.fromkeys({blocked})); sys.exit(pytest.main())"
+    # Lightning goes first, because it imports some of these if it finds them installed.
+    script = (
+        f"import sys, pytest, pytorch_lightning; sys.modules.update(dict.fromkeys({blocked})); sys.exit(pytest.main())"
+    )
     command = [
         sys.executable,
         "-c",
