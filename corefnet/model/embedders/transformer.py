@@ -20,7 +20,7 @@ from corefnet.model.embedders.precision import Precision, convert
 from corefnet.settings import bounded
 
 ATTENTION_REACH = 128
-# The (layer from 1, head from 0) pairs that best predict antecedents, from scripts/choose_heads.py.
+# (layer from 1, head from 0) pairs that predict antecedents well. scripts/choose_heads.py finds 14 of them.
 _ROBERTA_HEADS = (
     (7, 9), (2, 7), (9, 6), (3, 8), (8, 2), (1, 3), (5, 1), (8, 4),
     (2, 6), (1, 8), (6, 5), (5, 5), (3, 11), (1, 7), (7, 4), (2, 9),
