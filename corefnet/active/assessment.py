@@ -63,14 +63,9 @@ class Prospect:
         return self.knowledge.document.id
 
     @cached_property
-    def _all_given(self) -> bool:
-        """Then the document's own relations are the labels, with nothing to look up."""
-        return tuple(self.assessment.spans) == self.knowledge.document.mentions
-
-    @cached_property
     def labels(self) -> Tensor:
         mentions = self.assessment.mentions
-        if self._all_given:
+        if tuple(self.assessment.spans) == self.knowledge.document.mentions:  # Then there is nothing to look up.
             return torch.from_numpy(self.knowledge.relations).to(mentions.device)
         return Targets.of(self.knowledge.document).to(mentions.device).links(mentions)
 

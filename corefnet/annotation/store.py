@@ -10,8 +10,9 @@ from typing import Any
 
 from corefnet.errors import InputError, StorageError
 from corefnet.files import replacing
+from corefnet.locations import PROJECT_FILE
 
-FILE = "project.sqlite"
+FILE = PROJECT_FILE
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"CRFN")
 _PAGE_ROWS = 100

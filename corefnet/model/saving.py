@@ -15,7 +15,7 @@ from torch import Tensor
 
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
 from corefnet.files import is_scratch, read_text, replacing
-from corefnet.locations import CHECKPOINTS, released_names
+from corefnet.locations import CHECKPOINTS, PROJECT_FILE, released_names
 from corefnet.model.base import CorefModel, Scheme
 from corefnet.model.embedders.base import Embedder
 from corefnet.model.embedders.subwords import SubwordEmbedder
@@ -121,7 +121,7 @@ def locate(name: str | Path) -> Path:
             return folder
     if name in released_names():
         return CHECKPOINTS / name
-    if (path / "project.sqlite").is_file():
+    if (path / PROJECT_FILE).is_file():
         raise ModelError(f'{name}: the project has no model yet. Open it once with "corefnet annotate {name}".')
     problem = f"this folder holds no {DESCRIPTION}, so it is no corefnet model" if path.is_dir() else "no such model"
     raise ModelError(f"{name}: {problem}. Give a model folder, a .ckpt file, or one of: {', '.join(released_names())}.")

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from corefnet.document import Document
 from corefnet.errors import InputError
 from corefnet.model.base import CorefModel, Example
-from corefnet.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces, whole_tokens
+from corefnet.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,8 @@ Batch = list[Example]
 
 
 def training_pieces(documents: Sequence[Document]) -> list[Document]:
-    if long := [document.id for document in documents if len(document.tokens) > whole_tokens(document)]:
+    cut = [pieces(document) for document in documents]
+    if long := [document.id for document, own in zip(documents, cut, strict=True) if len(own) > 1]:
         log.warning(
             "%d document(s) of more than %d tokens or %d mentions train in pieces; "
             'links between pieces are not learned (first: "%s")',
@@ -30,7 +31,7 @@ def training_pieces(documents: Sequence[Document]) -> list[Document]:
             WHOLE_MENTIONS,
             long[0],
         )
-    return [piece for document in documents for piece in pieces(document)]
+    return [piece for own in cut for piece in own]
 
 
 class Examples:
@@ -42,7 +43,7 @@ class Examples:
 
     def _has_read(self, document: Document) -> bool:
         known = self._known.get((document.scheme, document.id))
-        return known is not None and (known.document is document or known.document.tokens == document.tokens)
+        return known is not None and known.document.tokens == document.tokens
 
     def __call__(self, documents: Sequence[Document]) -> list[Example]:
         new = [document for document in documents if not self._has_read(document)]
