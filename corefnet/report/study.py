@@ -30,8 +30,8 @@ _DOCUMENT_PANELS = (
     ("best_instance", "smallest_spread", "most_positives"),
 )
 _STYLE = (
-    "body{font:15px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem}img{max-width:100%}"
-    "div{overflow-x:auto}table{border-collapse:collapse}"
+    "body{font:15px/1.5 system-ui,sans-serif;max-width:72rem;margin:2rem auto;padding:0 1rem}img{max-width:100%}"
+    "div{overflow-x:auto}table{border-collapse:collapse}td{white-space:nowrap}"
     "td,th{padding:.2rem .6rem;text-align:right;border-bottom:1px solid #ddd}"
     "td:first-child,th:first-child{text-align:left}"
 )
