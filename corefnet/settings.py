@@ -2,6 +2,9 @@
 
 import dataclasses
 import difflib
+import os
+import pkgutil
+import sys
 import typing
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -49,3 +52,16 @@ def _reject_unknown_keys(kind: type, values: Mapping[str, Any], prefix: str) -> 
             raise unknown_choice("option", f"{prefix}{key}", (prefix + name for name in names))
         if isinstance(value, Mapping) and isinstance(types[key], type) and dataclasses.is_dataclass(types[key]):
             _reject_unknown_keys(types[key], value, f"{prefix}{key}.")
+
+
+def imported(target: str, what: str) -> Any:
+    """What a user's option names as "module.name". Never give it a name that was read from a model or a project."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # As "python -m" has it, so that a file beside the user's data is found.
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ConfigError(
+            f'{what} "{target}" cannot be imported ({error}). Write it as module.name, with the module in this '
+            "folder or on PYTHONPATH."
+        ) from None

@@ -11,8 +11,8 @@ import random
 import torch
 
 from corefnet import Document, Span
-from corefnet.closure import relations
 from corefnet.corpus import named
+from corefnet.document.closure import relations
 from corefnet.model.embedders.encoder import Encoder, load_encoder, markers, pieces_of
 from corefnet.model.embedders.transformer import ATTENTION_REACH
 

@@ -7,13 +7,13 @@ import torch
 
 from corefnet import Document
 from corefnet.active.callback import AcquisitionCallback
-from corefnet.active.oracle import simulation
 from corefnet.active.settings import ActiveSettings
 from corefnet.corpus.sample import sample
 from corefnet.model.base import Scheme
 from corefnet.model.embedders.words import WordEmbedder
 from corefnet.model.matrix import MatrixModel, MatrixSettings
 from corefnet.model.ranking import RankingModel, RankingSettings
+from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
 from corefnet.training.fitting import fit, make_trainer
 from corefnet.training.module import CorefModule
@@ -53,8 +53,8 @@ def active_run(model, documents=None, callbacks=(), trainer=None, resume_from=No
     """A short simulated run; returns its callback."""
     defaults = {"seed_pairs": 20, "round_size": 10, "budget": 30, "seed_steps": 4, "steps_per_round": 3}
     documents = documents or SAMPLE.train[:8]
-    loop, oracle = simulation(documents, ActiveSettings(**defaults | settings), seed=0)
-    callback = AcquisitionCallback(loop, oracle, SAMPLE.test[:2])
+    session, annotator = simulated_session(documents, ActiveSettings(**defaults | settings), seed=0)
+    callback = AcquisitionCallback(session, annotator, SAMPLE.test[:2])
     module = CorefModule.of(model, partial=True, keep_latest=True)
     runner = make_trainer([callback, *callbacks], max_epochs=-1, **{"accelerator": "cpu"} | (trainer or {}))
     fit(runner, module, CorefDataModule(model, [], SAMPLE.dev[:3]), resume_from)

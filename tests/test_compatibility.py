@@ -3,7 +3,12 @@
 import argparse
 import inspect
 import json
+import pkgutil
+import runpy
 import shutil
+import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,20 +17,26 @@ import yaml
 import corefnet
 import corefnet.corpus
 import corefnet.metrics
-from corefnet.active.callback import AcquisitionCallback
-from corefnet.active.loop import ActiveLoop
 from corefnet.annotation import actions, store
 from corefnet.annotation.api import make_app
+from corefnet.annotation.project import Project
 from corefnet.cli.main import build_parser
 from corefnet.locations import CONF
-from corefnet.metrics.metric import CorefMetric
 from corefnet.model import saving
-from corefnet.runs.study import results
+from corefnet.simulation import results
 from corefnet.training.module import CorefModule
 from tests.annotation.helpers import Table
 from tests.stored.reading import STUDY, TRAIN, observed
 
 STORED = Path(__file__).with_name("stored")
+_TYPES = "PairQuery AntecedentQuery PassageQuery DocumentQuery PairAnswer AntecedentAnswer PassageAnswer MentionAnswer"
+NAMED = (
+    *("corefnet.active.loop.ActiveLoop", "corefnet.active.callback.AcquisitionCallback"),
+    *("corefnet.active.settings.ActiveSettings", "corefnet.active.cost.Prices", "corefnet.metrics.metric.CorefMetric"),
+    *("corefnet.active.assessment.Assessment", "corefnet.active.assessment.assess", "corefnet.active.oracle.Oracle"),
+    *(f"corefnet.active.answers.{name}" for name in f"{_TYPES} DocumentAnswer Logged".split()),
+    *("corefnet.active.session.Session", "corefnet.active.strategies.ScoredPool", "corefnet.active.strategies.gives"),
+)
 VERSIONS = sorted(int(path.parent.name) for path in STORED.glob("*/expected.json"))
 
 
@@ -56,6 +67,43 @@ def test_a_stored_run_goes_on_and_a_stored_study_is_finished(stored, cli):
     assert "0 of 2 cells to run" in cli("simulate", *STUDY).err
 
 
+def test_a_later_option_does_not_rerun_a_stored_study_until_it_is_used(stored, cli):
+    assert "0 of 2 cells to run" in cli("simulate", *STUDY, "active.restart=false").err
+    assert "1 of 2 cells to run" in cli("simulate", *STUDY, "active.restart=true").err
+
+
+@pytest.mark.parametrize("killed_in", [None, "sqlite3.connect", "os.replace", "corefnet.annotation.store.log.warning"])
+def test_an_old_project_is_copied_before_it_changes_and_a_kill_loses_nothing(tmp_path, killed_in):
+    folder = shutil.copytree(STORED / "1/project", tmp_path / "project")
+    with Project(folder) as project:
+        before = project.pool.log
+    assert (folder / store.FILE).read_bytes() == (STORED / "1/project" / store.FILE).read_bytes()
+    result = subprocess.run([sys.executable, "-c", UPGRADE, folder, killed_in or "os.getlogin"])
+    assert result.returncode == (9 if killed_in else 0)
+    with Project(folder) as project:
+        assert project.pool.log == before
+        project.record_training({"entry": 0})
+    for name, version in ((store.FILE, store.SCHEMA_VERSION), (f"{store.FILE}.version1", 1)):
+        connection = sqlite3.connect(folder / name)
+        assert connection.execute("PRAGMA user_version").fetchone() == (version,)
+        assert connection.execute("SELECT COUNT(*) FROM log").fetchone() == (len(before),)
+
+
+UPGRADE = """
+import os, sys, unittest.mock
+from corefnet.annotation.project import Project
+
+project = Project(sys.argv[1])
+with unittest.mock.patch(sys.argv[2], lambda *arguments: os._exit(9)):
+    project.record_training({"entry": 0})
+"""
+
+
+def test_a_program_written_for_the_first_release_gives_what_it_gave(tmp_path):
+    found = runpy.run_path(STORED / "first_program.py")["observed"](STORED / "1", tmp_path)
+    assert found == json.loads((STORED / "first_program.json").read_text())
+
+
 def parameters(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         place = "" if each.kind == each.KEYWORD_ONLY else f"{place}: "
@@ -65,12 +113,13 @@ def parameters(name, function):
 def python_interface():
     modules = (corefnet, corefnet.corpus, corefnet.metrics)
     things = {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
-    things |= {f"{each.__module__}.{each.__name__}": each for each in (ActiveLoop, AcquisitionCallback, CorefMetric)}
+    things |= {name: pkgutil.resolve_name(name) for name in NAMED}
     for name, thing in things.items():
         yield name
         if not (inspect.isclass(thing) and issubclass(thing, Exception)):
             yield from parameters(name, thing)
-        for member in vars(thing) if inspect.isclass(thing) else ():
+        own = (each for each in getattr(thing, "__mro__", ()) if each.__module__.startswith("corefnet"))
+        for member in (member for each in own for member in vars(each)):
             if not member.startswith("_") and callable(getattr(thing, member, None)):
                 yield from parameters(f"{name}.{member}", getattr(thing, member))
             elif not member.startswith("_") and member not in getattr(thing, "__dataclass_fields__", ()):

@@ -6,11 +6,11 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
-from corefnet.active.assessment import Assessment, assess
-from corefnet.active.oracle import simulation
+from corefnet.active.scores import DocumentScores, score_document
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
-from corefnet.prediction import predict
+from corefnet.inference.prediction import predict
+from corefnet.simulation.annotator import simulated_session
 from tests.helpers import MODELS, SAMPLE, active_run, small_model
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")]
@@ -59,10 +59,12 @@ def test_a_batch_changes_no_loss_and_autocast_keeps_it_float32(kind, mentions):
 @pytest.mark.parametrize("kind", ["matrix", "ranking"])
 def test_every_strategy_selects_the_same(strategy, kind):
     cpu, gpu = twins(kind, "gold")
-    loop, _ = simulation(SAMPLE.train[:8], ActiveSettings(strategy, seed_pairs=10), seed=0)
+    session, _ = simulated_session(SAMPLE.train[:8], ActiveSettings(strategy, seed_pairs=10), seed=0)
     selections = []
     for model in (cpu, gpu):
-        assessments = {each.id: assess(model, model.prepare(each), "gold") for each in loop.pool.unfinished()}
+        assessments = {
+            each.id: score_document(model, model.prepare(each), "gold") for each in session.pool.unfinished()
+        }
         if model is cpu:
             on_cpu = assessments
         else:
@@ -70,13 +72,13 @@ def test_every_strategy_selects_the_same(strategy, kind):
             for name, assessment in assessments.items():
                 assert assessment.distances.device.type == DEVICE
                 torch.testing.assert_close(assessment.distances.cpu(), on_cpu[name].distances, atol=5e-3, rtol=1e-3)
-            fields = Assessment.__dataclass_fields__
+            fields = DocumentScores.__dataclass_fields__
             assessments = {
-                name: Assessment(*(getattr(each, field).to(DEVICE) for field in fields))
+                name: DocumentScores(*(getattr(each, field).to(DEVICE) for field in fields))
                 for name, each in on_cpu.items()
             }
-        loop.rescore(assessments)
-        selections.append(loop.query(10))
+        session.rescore(assessments)
+        selections.append(session.query(10))
     assert selections[0] and selections[0] == selections[1]
 
 
@@ -96,4 +98,4 @@ def test_an_active_run_finishes_on_the_gpu(kind, precision):
         small_model(kind), callbacks=[devices], trainer={"accelerator": DEVICE, "precision": precision}
     )
     assert callback.loop.totals.answers == 30 and devices.seen == {DEVICE}
-    assert callback.loop.prospect(SAMPLE.train[0].id).assessment.distances.device.type == DEVICE
+    assert callback.loop.scored(SAMPLE.train[0].id).scores.distances.device.type == DEVICE

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from corefnet import Document, InputError, PartialLabels, Span
-from corefnet.closure import relations
-from corefnet.windows import cut
+from corefnet.document.closure import relations
+from corefnet.document.windows import cut
 from tests.helpers import story
 
 A, B, C, D = (Span(start, start + 1) for start in range(4))

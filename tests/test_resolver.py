@@ -9,10 +9,11 @@ import pytest
 import spacy
 
 from corefnet import Document, InputError, Resolver, Span
+from corefnet.document.joining import Entities
+from corefnet.document.windows import WHOLE_TOKENS, overlapping
+from corefnet.inference import prediction
 from corefnet.locations import CHECKPOINTS
 from corefnet.metrics import score_documents
-from corefnet.prediction import Entities, predict_in_windows
-from corefnet.windows import WHOLE_TOKENS
 from tests.helpers import ROOT, SAMPLE, story
 
 CASES = [json.loads(line) for line in (ROOT / "tests/raw_texts.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -111,13 +112,12 @@ def test_a_name_on_the_first_and_last_pages_is_one_cluster(fast):
     assert fast.score_pair(document, (first, first + 10), (last, last + 10)) > 0.5
 
 
-def test_windows_keep_every_given_mention_and_follow_chains():
+def test_windows_keep_every_given_mention_and_follow_chains(monkeypatch):
+    monkeypatch.setattr(prediction, "windows_of", lambda document, source: overlapping(document, 36, 16, True))
     model = Resolver.load("en-fast", scheme="litbank").model
     long_mention = Document.from_sentences("long", [["word"] * 90], [[(5, 70)], [(80, 81)]])
     documents = [Document(each.id, each.tokens, each.sentence_ends, each.cluster_spans) for each in SAMPLE.test]
-    response = [
-        predict_in_windows(model, document, "gold", size=36, overlap=16) for document in (*documents, long_mention)
-    ]
+    response = [prediction.predict(model, document, "gold") for document in (*documents, long_mention)]
     assert [document.mentions for document in response] == [
         document.mentions for document in (*documents, long_mention)
     ]

@@ -29,3 +29,7 @@ prices:
   correction: 15.57
   document_change: 40.0
   whole_document_share: 1.0
+restart: false
+steps_per_mention: 0.0
+most_steps: null
+tune_on_dev: true

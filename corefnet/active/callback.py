@@ -1,4 +1,4 @@
-"""The acquisition callback: a thin driver that makes each Lightning epoch one round of the loop."""
+"""The acquisition callback: a thin driver that makes each Lightning epoch one round of a session."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -7,10 +7,10 @@ from typing import Any, cast
 
 import pytorch_lightning as pl
 
-from corefnet.active.answers import Logged, from_plain, to_plain
-from corefnet.active.assessment import assess
 from corefnet.active.completion import Stability
-from corefnet.active.loop import ActiveLoop, Answerer
+from corefnet.active.events import Logged, from_plain, to_plain
+from corefnet.active.learner import Learner
+from corefnet.active.session import Annotator, Session
 from corefnet.document import Document
 from corefnet.errors import ConfigError
 from corefnet.model.base import MentionSource
@@ -38,8 +38,8 @@ class AcquisitionCallback(pl.Callback):
 
     def __init__(
         self,
-        loop: ActiveLoop,
-        answerer: Answerer,
+        loop: Session,
+        answerer: Annotator,
         test: Sequence[Document] = (),
         pretrained: bool = False,
         on_round: Callable[[list[Row]], None] | None = None,
@@ -56,59 +56,53 @@ class AcquisitionCallback(pl.Callback):
                 "active.seed_documents, use documents with at least two mentions, or start from a model with init_from."
             )
 
-    def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+    def setup(self, trainer: pl.Trainer, pl_module: pl.LightningModule, stage: str) -> None:
+        # Before a checkpoint is loaded, while the weights are still those that the run started from.
         module = cast(CorefModule, pl_module)
+        self._learner = Learner(module, module.data, self.loop.settings)
+
+    def on_fit_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.finished:
-            self._acquire(trainer, module)  # A resumed run may have been given a larger budget.
+            self._acquire(trainer)  # A resumed run may have been given a larger budget.
         elif not self.loop.pool.log:
             # No seed: round 0 is the model as it came.
-            module.validate_and_keep()
-            self._finish_round(trainer, module)
-        self._hand_over(trainer, module)
+            self._learner.module.validate_and_keep()
+            self._finish_round(trainer)
+        self._hand_over(trainer)
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         # Lightning reloads the data before the next epoch's start hook, so acquiring there would be an epoch late.
-        module = cast(CorefModule, pl_module)
-        self._finish_round(trainer, module)
-        self._hand_over(trainer, module)
+        self._finish_round(trainer)
+        self._hand_over(trainer)
 
-    def _hand_over(self, trainer: pl.Trainer, module: CorefModule) -> None:
-        settings = self.loop.settings
-        if self.loop.round and not self.finished:  # The seed model is the same for every strategy.
-            with module.averaged() as model:
-                labelled = self.loop.training_documents(
-                    lambda document: assess(model, module.data.examples([document])[0], settings.mentions)
-                )
-        else:
-            labelled = self.loop.pool.labelled()
-        module.data.set_labelled(labelled)
-        module.data.steps = settings.steps_per_round if self.loop.round else settings.seed_steps
+    def _hand_over(self, trainer: pl.Trainer) -> None:
+        self._learner.prepare(self.loop.pool, self.loop.round, 0.0 if self.finished else self.loop.trust)
         trainer.should_stop = trainer.should_stop or self.finished
 
-    def _finish_round(self, trainer: pl.Trainer, module: CorefModule) -> None:
+    def _finish_round(self, trainer: pl.Trainer) -> None:
+        session, module = self.loop, self._learner.module
         with module.averaged():
             splits = {"dev": module.dev_results, "test": evaluate(module.data.examples, self.test)}
-        rows = [self._row(split, results) for split, results in splits.items() if results]
+        scores = {split: curve_scores(each, session.settings.mentions) for split, each in splits.items() if each}
+        rows = [{"round": session.round, "split": split, **asdict(session.totals), **scores[split]} for split in scores]
         self.curve += rows
         if self.on_round and trainer.is_global_zero:
             self.on_round(rows)
-        self._acquire(trainer, module)
+        self._acquire(trainer)
 
-    def _acquire(self, trainer: pl.Trainer, module: CorefModule) -> None:
+    def _acquire(self, trainer: pl.Trainer) -> None:
         """The first rank chooses, and the others take over its state."""
         if trainer.is_global_zero:
-            with module.averaged():
-                self.finished = not self._ask(module)
+            self.finished = not self._ask()
         if trainer.world_size > 1:
             self.load_state_dict(trainer.strategy.broadcast(self.state_dict()))
 
-    def _ask(self, module: CorefModule) -> bool:
+    def _ask(self) -> bool:
         """Score the pool and ask a round. False if the run is over."""
-        loop, model = self.loop, module.model
+        loop, model = self.loop, self._learner.module.model
         watches_pool = (self.on_completed or loop.settings.stable_rounds) and not self.finished
         if watches_pool or not loop.is_spent:
-            pool = module.data.examples(loop.pool.unfinished())
-            loop.rescore({example.document.id: assess(model, example, loop.settings.mentions) for example in pool})
+            loop.rescore(self._learner.score(loop.pool.unfinished()))
         if watches_pool:
             completed = loop.completed(model.schemes[model.default_scheme].keeps_singletons)
             self.stability.add(completed, loop.settings.stable_f1)
@@ -123,10 +117,6 @@ class AcquisitionCallback(pl.Callback):
         log.warning("%s, so the run stops after %d answers", reason, loop.totals.answers)
         return False
 
-    def _row(self, split: str, results: Results) -> Row:
-        scores = curve_scores(results, self.loop.settings.mentions)
-        return {"round": self.loop.round, "split": split, **asdict(self.loop.totals), **scores}
-
     def state_dict(self) -> dict[str, Any]:
         answers = [[entry.round, to_plain(entry.answer)] for entry in self.loop.pool.log]
         progress = {"curve": self.curve, "finished": self.finished, "stability": asdict(self.stability)}
@@ -135,8 +125,6 @@ class AcquisitionCallback(pl.Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.stability = Stability(**state_dict["stability"])
         self.loop.pool.replay(Logged(round, from_plain(answer)) for round, answer in state_dict["answers"])
-        self.loop.round, self.curve, self.finished = (
-            state_dict["round"],
-            list(state_dict["curve"]),
-            state_dict["finished"],
-        )
+        self.loop.reseat("")
+        self.loop.round, self.curve = state_dict["round"], list(state_dict["curve"])
+        self.finished = state_dict["finished"]

@@ -4,15 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from corefnet.active.answers import (
-    Answer,
-    AntecedentAnswer,
-    DocumentAnswer,
-    Logged,
-    MentionAnswer,
-    PairAnswer,
-    PassageAnswer,
-)
+from corefnet.active import events
+from corefnet.active.events import Event, Logged
 from corefnet.settings import bounded
 
 
@@ -27,25 +20,26 @@ class Prices:
     #: Scales the questions of a whole document, since people are probably quicker when they read in order.
     whole_document_share: float = bounded(1.0, ge=0)
 
-    def seconds(self, answer: Answer) -> float:
+    def seconds(self, answer: Event) -> float:
         match answer:
-            case PairAnswer():
+            case events.PairAnswer():
                 return self.question
-            case AntecedentAnswer():
+            case events.AntecedentAnswer():
                 return self.question + self.correction * answer.corrected
-            case PassageAnswer():
-                return 0.0  # Its questions are answers of their own.
-            case MentionAnswer():
+            case events.MentionAnswer() | events.BoundaryAnswer() | events.GroupAnswer():
                 return self.question + self.correction
-            case DocumentAnswer():
+            case events.DocumentAnswer():
                 return self.whole_document_share * (
                     answer.questions * self.question + answer.corrections * self.correction
                 )
+        return 0.0  # A passage's questions are answers of their own.
 
 
-def answer_count(answer: Answer) -> int:
+def answer_count(answer: Event) -> int:
     """A whole document counts one answer for each of its pairs, as in Miller et al."""
-    return answer.pairs if isinstance(answer, DocumentAnswer) else int(not isinstance(answer, PassageAnswer))
+    if isinstance(answer, events.DocumentAnswer):
+        return answer.pairs
+    return int(isinstance(answer, events.Answer) and not isinstance(answer, events.PassageAnswer))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from corefnet.closure import DIFFERENT, SAME
+from corefnet.document.closure import DIFFERENT, SAME
 
 
 def regroup(labels: NDArray[np.int8], weights: NDArray[np.floating], predicted: NDArray[np.int64]) -> NDArray[np.int64]:

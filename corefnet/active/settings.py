@@ -46,8 +46,35 @@ class ActiveSettings:
     #: With predicted mentions, auto reads passages for this many answers, and then for every other hundred.
     reading_answers: int = bounded(500, ge=0)
     #: In a document with answers, training also takes the model's decisions whose chance of error is under this.
-    #: None is 1 for auto and random_mention with given mentions, and otherwise 0.
+    #: None is what the strategy declares if mentions are given, and otherwise 0.
     trust: float | None = bounded(None, ge=0, le=1)
     #: The share of the simulated annotator's decisions that are wrong.
     mistake_rate: float = bounded(0.0, ge=0, le=1)
     prices: Prices = field(default_factory=Prices)
+    #: A strategy of your own, as "module.function". It takes the place of ``strategy``.
+    strategy_target: str | None = None
+    #: Train each round from the starting weights, so that nothing lingers of an undone answer.
+    restart: bool = False
+    #: More steps a round for each labelled mention, up to this many in all.
+    steps_per_mention: float = bounded(0.0, ge=0)
+    most_steps: int | None = bounded(None, gt=0)
+    #: Tune thresholds on the dev split, whose labels nobody has paid for.
+    tune_on_dev: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.strategy_target or self.strategy
+
+
+#: How the annotation page asks and learns. ``active=page`` gives a simulation the same.
+PAGE = ActiveSettings(
+    "auto",
+    mentions="predicted",
+    seed_pairs=0,
+    budget=None,
+    steps_per_round=40,
+    restart=True,
+    steps_per_mention=0.125,
+    most_steps=2000,
+    tune_on_dev=False,
+)

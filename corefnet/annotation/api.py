@@ -9,13 +9,13 @@ from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from corefnet.annotation import screens
+from corefnet.annotation import replies
 from corefnet.annotation.actions import Submission
 from corefnet.annotation.background import Background
-from corefnet.annotation.desk import Question
 from corefnet.annotation.guard import Guard
 from corefnet.annotation.progress import progress
 from corefnet.annotation.project import Conflict, NotFound, Stale
+from corefnet.annotation.questions import Question
 from corefnet.errors import CorefnetError, InputError, StorageError
 
 _STATIC = Path(__file__).with_name("static")
@@ -35,7 +35,7 @@ def _json(content: Any, status: int = 200) -> Response:
 def make_app(
     background: Background, keeps_singletons: bool, token: str | None = None, hosts: Collection[str] = ()
 ) -> FastAPI:
-    desk, project = background.desk, background.desk.project
+    team, project = background.team, background.team.project
     app = FastAPI(openapi_url=None)  # Its documentation pages load scripts from elsewhere.
     app.add_middleware(Guard, token=token, hosts=hosts)
 
@@ -52,47 +52,54 @@ def make_app(
         first = error.errors()[0]
         return _json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."[:300]}, 422)
 
-    def status() -> screens.Screen:
+    def status() -> replies.Reply:
         working = background.is_training or background.is_requested
         return progress(project) | {"training": working, "scoring_error": background.scoring_error}
 
-    def screen(author: str, document: str | None, question: Question | None = None) -> screens.Screen:
-        shown = screens.document_screen(desk, document, keeps_singletons) if document else None
+    def reply(author: str, document: str | None, question: Question | None = None) -> replies.Reply:
+        shown = replies.document_reply(team, document, keeps_singletons) if document else None
         last = project.undoable(author)
         return {
             "document": shown,
-            "question": screens.question_screen(desk, question, shown["clusters"]) if question and shown else None,
+            "question": replies.question_reply(team, question, shown["clusters"]) if question and shown else None,
             "undo": last and {"entry": last.number, "document": last.document},
             "progress": status(),
         }
 
     @app.get("/api/question")
     def get_question(author: Author, document: str | None = None) -> Response:
-        with desk.lock:
-            question = desk.question(author, document)
-            waiting = question is None and desk.is_waiting(author)
-            return _json(screen(author, question.document if question else document, question) | {"waiting": waiting})
+        with team.lock:
+            team.visit(author, document)
+            question = team.question(author)
+            waiting = question is None and team.is_waiting(author)
+            return _json(reply(author, question.document if question else document, question) | {"waiting": waiting})
+
+    @app.get("/api/task")
+    def get_task(author: Author) -> Response:
+        with team.lock:
+            team.visit(author, None)
+            if task := team.task(author):
+                return _json({"task": replies.task_reply(task), "revision": project.revision(task.document)})
+            return _json({"task": None, "waiting": team.is_waiting(author)})
 
     @app.get("/api/review")
     def get_review(author: Author, document: str) -> Response:
-        with desk.lock:
-            desk.review(author, document)
-            content = screen(author, document)
+        with team.lock:
+            team.visit(author, document, reviews=True)
+            content = reply(author, document)
             return _json(content | {"waiting": not content["document"]["scored"]})
 
     @app.get("/api/documents")
     def get_documents(search: str = "", start: Annotated[int, Query(ge=0)] = 0) -> Response:
-        with desk.lock:
+        with team.lock:
             found = [name for name in project.places if search.casefold() in name.casefold()]
             rows = [
                 {
                     "name": name,
-                    "tokens": len(project.knowledge(name).document.tokens),
-                    "answers": sum(
-                        each.is_answer and each.number in project.standing for each in project.history[name]
-                    ),
-                    "complete": project.knowledge(name).document.is_annotated,
-                    "test": name in project.test,
+                    "tokens": len(project.labels(name).document.tokens),
+                    "answers": len(project.answers(name)),
+                    "complete": project.labels(name).document.is_annotated,
+                    "test": project.labels(name).is_test,
                     "revision": project.revision(name),
                 }
                 for name in found[start : start + _LISTED]
@@ -101,21 +108,21 @@ def make_app(
 
     @app.get("/api/progress")
     def get_progress() -> Response:
-        with desk.lock:
+        with team.lock:
             return _json(status())
 
     @app.post("/api/actions")
     def post_action(submission: Submission) -> Response:
-        with desk.lock:
+        with team.lock:
             try:
-                return _json({"entry": desk.submit(submission).number})
+                return _json({"entry": team.submit(submission).number})
             except Conflict as conflict:
-                facts = screens.conflict_screen(project, submission.document, conflict.facts)
+                facts = replies.conflict_reply(project, submission.document, conflict.facts)
                 return _json({"error": str(conflict), "conflict": facts, "contradicted": len(conflict.facts)}, 409)
 
     @app.post("/api/retrain")
     def post_retrain() -> Response:
-        with desk.lock:
+        with team.lock:
             background.is_requested = True
             return _json(status(), 202)
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from corefnet.active.revision import reopened
+from corefnet.active.labels import reopened
 from corefnet.annotation.project import Project
 from corefnet.annotation.store import Row, is_project
 from corefnet.annotation.texts import Text
-from corefnet.closure import linked_clusters
 from corefnet.corpus import brat, formats
 from corefnet.corpus.defects import Reading
 from corefnet.document import Document
+from corefnet.document.closure import linked_clusters
 from corefnet.errors import InputError
 
 log = logging.getLogger(__name__)

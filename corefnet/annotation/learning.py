@@ -8,26 +8,26 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from corefnet.active.assessment import Assessment, assess
-from corefnet.active.loop import ActiveLoop
+from corefnet.active.completion import complete
+from corefnet.active.labels import Labels
+from corefnet.active.scores import DocumentScores, ScoredDocument, score_document
 from corefnet.active.settings import ActiveSettings
 from corefnet.annotation.project import Project
 from corefnet.annotation.store import Row
 from corefnet.document import Document
 from corefnet.errors import ModelError
 from corefnet.files import replacing
+from corefnet.inference.prediction import predict
+from corefnet.inference.resolver import DEFAULT_MODEL
 from corefnet.metrics import score_documents
 from corefnet.model import saving
-from corefnet.model.base import CorefModel, Example, MentionSource
+from corefnet.model.base import CorefModel, MentionSource
 from corefnet.model.embedders.transformer import TransformerEmbedder
-from corefnet.prediction import predict
-from corefnet.resolver import DEFAULT_MODEL
 
 log = logging.getLogger(__name__)
 
 MODEL, START, CACHE = "model", "start.safetensors", "cache"
 UNTRAINED: Row = {"entry": 0, "answers": 0, "texts_with_labels": 0, "test": []}
-_LEAST_STEPS, _ANSWERS_A_STEP, _MOST_STEPS = 40, 8, 2000
 
 
 def start_from(project: Project, name: str | None, scheme: str | None, singletons: bool | None) -> None:
@@ -47,10 +47,8 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
     if singletons is not None:
         model.schemes[model.default_scheme].keeps_singletons = singletons
     weights = saving.weights_file(model)
-    if has_model and (saving.read_description(folder / MODEL), (folder / START).read_bytes()) == (
-        saving.describe(model),
-        weights,
-    ):
+    is_described = has_model and saving.read_description(folder / MODEL) == saving.describe(model)
+    if is_described and (folder / START).read_bytes() == weights:
         return
     for document in project.pool.unfinished():
         source_for(model, document)
@@ -87,8 +85,8 @@ def source_for(model: CorefModel, document: Document) -> MentionSource:
     return "predicted"
 
 
-def assessment_of(model: CorefModel, example: Example) -> Assessment:
-    return assess(model, example, source_for(model, example.document))
+def scores_of(model: CorefModel, document: Document) -> DocumentScores:
+    return score_document(model, model.prepare(document), source_for(model, document))
 
 
 def _load_weights(model: CorefModel, path: Path) -> None:
@@ -105,43 +103,36 @@ def _model_at(folder: Path, version: int) -> CorefModel:
     return model
 
 
-def score(folder: Path, version: int, document: Document) -> dict[str, Any]:
-    """An assessment's fields as arrays, for the way back from a worker. A new ``version`` reloads the weights."""
-    model = _model_at(folder, version)
-    assessment = assessment_of(model, model.prepare(document))
-    return {name: getattr(assessment, name).cpu().numpy() for name in Assessment.__dataclass_fields__}
+def score(folder: Path, version: int, document: Document) -> list[Any]:
+    """A document's scores as arrays, for the way back from a worker. A new ``version`` reloads the weights."""
+    scores = scores_of(_model_at(folder, version), document)
+    return [getattr(scores, name).cpu().numpy() for name in DocumentScores.__dataclass_fields__]
+
+
+_model_for_export = lru_cache(maxsize=1)(lambda project: latest_model(project.folder, cache=False))
+
+
+def finished(project: Project, labels: Labels) -> Document:
+    model = _model_for_export(project)
+    scored = ScoredDocument(scores_of(model, labels.document), labels)
+    return complete(scored, model.schemes[model.default_scheme].keeps_singletons)
 
 
 def retrain(folder: Path, settings: ActiveSettings) -> Row:
-    """Train on the answers, and replace the project's weights in one rename.
-
-    It starts from the starting model each time, so that nothing lingers of an undone answer, or of a document that
-    has since joined the test set.
-    """
+    """Train on the answers, and replace the project's weights in one rename."""
+    from corefnet.active.learner import PAGE_OPTIMISER, Learner
     from corefnet.training.data import CorefDataModule
-    from corefnet.training.fitting import fit, make_trainer
-    from corefnet.training.module import CorefModule, OptimiserSettings
+    from corefnet.training.module import CorefModule
 
     with Project(folder) as project:
-        labelled, test = project.labelled(), project.test_documents()
-        earlier = next((each for each in reversed(project.trainings) if "error" not in each), {})
-        loop = ActiveLoop(project.pool, settings)
+        pool, test = project.pool, project.pool.test_documents()
     model = latest_model(folder)
-    data = CorefDataModule(model, [])
-    if not project.test <= set(earlier.get("test", ())):
-        _load_weights(model, folder / START)  # The latest model may have seen them, and must not lend its labels.
-    data.set_labelled(loop.training_documents(lambda each: assessment_of(model, data.examples([each])[0]), labelled))
     _load_weights(model, folder / START)
-    outcome: Row = {"test": sorted(project.test), "start_conll_f1": _test_score(model, test)}
-    if labelled:
-        answers = sum(len(document.mentions) for document in labelled)
-        data.steps = min(_LEAST_STEPS + answers // _ANSWERS_A_STEP, _MOST_STEPS)
-        optimiser = OptimiserSettings(weight_decay=0.01, warmup_steps=10, final_share=0.3)
-        module = CorefModule.of(model, optimiser, partial=True, keep_latest=True)
-        trainer = make_trainer(max_epochs=1)
-        fit(trainer, module, data)
-        model = module.kept_model().to(trainer.strategy.root_device)
-    outcome["conll_f1"] = _test_score(model, test)
+    outcome: Row = {"test": list(test), "start_conll_f1": _test_score(model, list(test.values()))}
+    if pool.labelled():
+        module = CorefModule.of(model, PAGE_OPTIMISER, keep_latest=True)
+        Learner(module, CorefDataModule(model, []), settings).learn(pool)
+    outcome["conll_f1"] = _test_score(model, list(test.values()))
     with replacing(folder / MODEL / saving.WEIGHTS) as scratch:
         scratch.write_bytes(saving.weights_file(model))
     return outcome

@@ -13,31 +13,28 @@ _LEAST_TIMINGS = 5
 _CONVERGED_SHARE, _FLAT_POINTS, _FLAT_ANSWERS = 0.95, 0.3, 300
 
 
-def answer_count(project: Project) -> int:
-    return sum(entry.is_answer for entry in project.standing.values())
-
-
 def _is_timed(entry: Entry) -> bool:
     return entry.seconds is not None and entry.seconds <= _BREAK_SECONDS
 
 
 def progress(project: Project) -> dict[str, Any]:
-    answers = [entry for entry in project.standing.values() if entry.is_answer]
+    answers = project.answers()
     verdicts = [entry.action.accepted for entry in answers if entry.action.accepted is not None][-_RECENT:]
     seconds = [entry.seconds or 0.0 for entry in answers[-_RECENT:] if _is_timed(entry)]
     trained = [each for each in project.trainings if "error" not in each]
     latest = trained[-1] if trained else {}
-    is_scored = set(latest.get("test", ())) == project.test
+    test = list(project.pool.test_documents())
+    is_scored = latest.get("test", []) == test
     return {
         "answers": len(answers),
         "documents": len(project.places),
-        "complete": sum(known.document.is_annotated for known in project.pool.knowledge.values()),
+        "complete": sum(known.document.is_annotated for known in project.pool.labels.values()),
         "seconds_an_answer": median(seconds) if seconds else None,
         "accepted_lately": mean(verdicts) if verdicts else None,
-        "test_documents": len(project.test),
+        "test_documents": len(test),
         "test_conll_f1": latest.get("conll_f1") if is_scored else None,
         "start_conll_f1": latest.get("start_conll_f1") if is_scored else None,
-        "trainings": sum("conll_f1" in each for each in trained),
+        "trainings": len(project.good_trainings()),
         "training_error": project.trainings[-1].get("error") if project.trainings else None,
         "hint": _hint(verdicts, [each for each in trained if each["test"] and each["test"] == latest["test"]]),
     }
@@ -56,7 +53,7 @@ def measured_prices(project: Project) -> dict[str, float]:
     """Those of the simulation's prices that enough answers have been timed for."""
     right, wrong, moves = list[float](), list[float](), list[Entry]()
     open_documents: dict[str, str] = {}
-    for entry in project.standing.values():
+    for entry in project.standing():
         has_moved = open_documents.get(entry.author) != entry.document
         open_documents[entry.author] = entry.document
         if entry.action.accepted is not None and _is_timed(entry):

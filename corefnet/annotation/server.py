@@ -67,7 +67,7 @@ def serve(
     token = token_for(host)
     torch.set_num_threads(1)  # Selection works on small tensors, and the other cores belong to the workers.
     own_names = [*hosts, host, *([socket.gethostname()] if token else [])]
-    app = make_app(background, learning.keeps_singletons(background.desk.project.folder), token, own_names)
+    app = make_app(background, learning.keeps_singletons(background.team.project.folder), token, own_names)
     gc.freeze()  # Otherwise each full collection walks every token of the project, and the page stutters.
     with listen(host, port) as listener, background.running():
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

@@ -1,9 +1,10 @@
 """A project's one SQLite file. Rows are only ever added, and each is on disk before its call returns."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,10 @@ from corefnet.errors import InputError, StorageError
 from corefnet.files import replacing
 from corefnet.locations import PROJECT_FILE
 
+log = logging.getLogger(__name__)
+
 FILE = PROJECT_FILE
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"CRFN")
 _PAGE_ROWS = 100
 _SHARED_COLUMNS = "number INTEGER PRIMARY KEY, time TEXT NOT NULL, content TEXT NOT NULL"
@@ -55,6 +58,16 @@ class Store:
                 f"({SCHEMA_VERSION}). Upgrade corefnet."
             )
 
+    def _migrate(self) -> None:
+        """Version 2 has the tables of version 1 and more kinds of row, which an older corefnet cannot read."""
+        version = self.connection.execute("PRAGMA user_version").fetchone()[0]
+        if version < SCHEMA_VERSION:
+            copy = self.path.with_name(f"{FILE}.version{version}")
+            with replacing(copy) as scratch, closing(sqlite3.connect(scratch)) as target:
+                self.connection.backup(target)
+            self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+            log.warning("the project was upgraded to this version of corefnet. %s is a copy from before", copy)
+
     @staticmethod
     def create(folder: Path) -> None:
         if folder.is_file() or (folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir())):
@@ -68,17 +81,14 @@ class Store:
                 "BEGIN SELECT RAISE(ABORT, 'this table is append-only'); END"
                 for change in ("update", "delete")
             ]
-        with _explained(folder / FILE), replacing(folder / FILE) as scratch:
-            connection = sqlite3.connect(scratch)
-            try:
-                connection.executescript(";".join(["BEGIN", *statements, "COMMIT"]))
-            finally:
-                connection.close()
+        with _explained(folder / FILE), replacing(folder / FILE) as scratch, closing(sqlite3.connect(scratch)) as new:
+            new.executescript(";".join(["BEGIN", *statements, "COMMIT"]))
 
     def append(self, table: str, rows: Sequence[Row]) -> list[Row]:
         """Add all of the rows or none. Returns them with their numbers and time."""
         time, added = datetime.now(UTC).isoformat(timespec="seconds"), []
         with _explained(self.path), self.connection:
+            self._migrate()
             for row in rows:
                 values = row | {"time": time, "content": json.dumps(row["content"], separators=(",", ":"))}
                 marks = ", ".join(f":{column}" for column in values)

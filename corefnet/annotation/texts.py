@@ -9,7 +9,7 @@ from typing import Any
 from corefnet.corpus import jsonl
 from corefnet.corpus.defects import Reading
 from corefnet.document import Document, SourceRows, Span
-from corefnet.windows import piece_windows
+from corefnet.document.windows import piece_windows
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheme", help="that model's annotation scheme, if it learned several")
     parser.add_argument("--singletons", choices=("keep", "drop"), help="default: as that model does")
     parser.add_argument("--strategy", default="auto", help="how questions are chosen (default: auto)")
+    parser.add_argument("--strategy-target", metavar="MODULE.NAME", help="a strategy of your own, in place of that")
     parser.add_argument(
         "--retrain-every",
         type=at_least(0),
@@ -94,12 +96,13 @@ def _opened_with_texts(options: argparse.Namespace) -> "Project":
 
 
 def _serve(project: "Project", options: argparse.Namespace) -> None:
-    from corefnet.active.settings import ActiveSettings
+    from corefnet.active.settings import PAGE
     from corefnet.annotation import learning, server
     from corefnet.annotation.background import Background
-    from corefnet.annotation.desk import Desk
+    from corefnet.annotation.team import Team
 
-    desk = Desk(project, ActiveSettings(options.strategy, mentions="predicted"), options.shortlist)
+    settings = replace(PAGE, strategy=options.strategy, strategy_target=options.strategy_target)
+    team = Team(project, replace(settings, round_size=options.retrain_every or PAGE.round_size), options.shortlist)
     with server.sole_server(project.folder):
         singletons = options.singletons and options.singletons == "keep"
         learning.start_from(project, options.model, options.scheme, singletons)
@@ -107,4 +110,4 @@ def _serve(project: "Project", options: argparse.Namespace) -> None:
         def announce(address: str) -> None:
             print(f"Open {address} to annotate. Ctrl-C stops the server; every answer is already saved.", flush=True)
 
-        server.serve(Background(desk, options.retrain_every), options.host, options.port, options.allow_host, announce)
+        server.serve(Background(team, options.retrain_every), options.host, options.port, options.allow_host, announce)

@@ -22,8 +22,8 @@ def run(options: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
+    from corefnet.inference.resolver import Resolver
     from corefnet.metrics import score_documents
-    from corefnet.resolver import Resolver
 
     resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
     response = resolver.resolve(tqdm(key, unit="doc", delay=2, disable=None), gold_mentions=options.gold_mentions)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import hydra
@@ -13,7 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from corefnet.errors import ConfigError, CorefnetError
 from corefnet.locations import CONF
-from corefnet.settings import unknown_choice
+from corefnet.settings import parse_settings, unknown_choice
 
 _PATH_OPTIONS = (
     "output_dir",
@@ -74,10 +75,15 @@ def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
     given = dict(argument.partition("=")[::2] for argument in arguments)
     if given.get("init_from", "null") == "null":
         return []
+    from corefnet.model.kinds import MODELS
     from corefnet.model.saving import SHAPE_SETTINGS, read_description
 
     description = read_description(given["init_from"].strip("'\""))
     model, embedder = description["model"], description["embedder"]
+    model_class = MODELS[model["kind"]]
+    # Checked first, so that nothing but a model's settings can pass from its file into the options.
+    stored = {key: value for key, value in model.items() if key != "kind"}
+    model |= asdict(parse_settings(model_class.settings_class, stored, f"{given['init_from']}: model"))
     for key in (
         key for key in given if key.startswith("embeddings") and key not in ("embeddings.tune", "embeddings.cache")
     ):
@@ -87,7 +93,13 @@ def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
         raise ConfigError(f"init_from={given['init_from']} is a {model['kind']} model. Remove model={given['model']}.")
     # An experiment file has its own say in everything but the sizes.
     kept = SHAPE_SETTINGS & model.keys() if "experiment" in given else model.keys() - {"kind", "tags"}
-    implied = [f"model={model['kind']}", *(f"model.{key}={model[key]}" for key in sorted(kept))]
+    # A model of the user's own starts from the options of the class that it extends.
+    group = next(vars(each)["kind"] for each in reversed(model_class.__mro__) if "kind" in vars(each))
+    implied = [
+        f"model={group}",
+        *(f"++model.{key}={model[key]}" for key in sorted(kept) if f"model.{key}" not in given),
+    ]
+    implied += [f"model.kind={model['kind']}"] * (group != model["kind"])
     if embedder["kind"] == "transformer":
         implied += [
             "embeddings=transformer",

@@ -10,8 +10,8 @@ from typing import NoReturn
 
 from corefnet import __version__
 from corefnet.cli import annotate, convert, download, evaluate, export, resolve, score, simulate, stats, status, train
+from corefnet.document.display import printable
 from corefnet.errors import CorefnetError
-from corefnet.views import printable
 
 COMMANDS = {
     "resolve": resolve,

@@ -26,7 +26,7 @@ def project_source(config: DictConfig) -> Source:
         if not is_project(path):
             return None
         if split != "train":
-            return opened(path).test_documents()
+            return list(opened(path).pool.test_documents().values())
         return [
             each for each in exporting.answers_only(opened(path), without_test=True) if each.mentions or each.has_labels
         ]
@@ -34,7 +34,7 @@ def project_source(config: DictConfig) -> Source:
     trained = OmegaConf.select(config, "data.train")
     if isinstance(trained, str) and is_project(trained):
         project, data = opened(trained), config.data
-        if project.test and not data.test and data.dev != trained:
+        if project.pool.test_documents() and not data.test and data.dev != trained:
             data.test = trained
         if not data.singletons and (project.folder / learning.MODEL).is_dir():
             data.singletons = "keep" if learning.keeps_singletons(project.folder) else "drop"

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from corefnet import views
 from corefnet.cli.options import add_model, add_skip_broken
 from corefnet.corpus import formats, jsonl
 from corefnet.corpus.defects import Reading
-from corefnet.document import Document
+from corefnet.document import Document, display
 from corefnet.errors import InputError
 from corefnet.files import MAX_FILE_BYTES, decode, write_text
 
@@ -44,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from corefnet.resolver import Resolver
+    from corefnet.inference.resolver import Resolver
 
     resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
     shown = tqdm(chain([first], documents), unit="doc", delay=2, disable=None if output else True)
@@ -75,7 +74,7 @@ def _render(documents: Iterator[Document], format: str, colour: bool) -> Iterato
     if format in formats.CORPUS_FORMATS:
         yield from formats.render(list(documents), format)
     elif format == "html":
-        yield from views.html_page(document._repr_html_() for document in documents)
+        yield from display.html_page(document._repr_html_() for document in documents)
     elif format == "json":
         yield from (jsonl.json_line(_as_json(document)) for document in documents)
     elif format == "resolved":
@@ -84,8 +83,8 @@ def _render(documents: Iterator[Document], format: str, colour: bool) -> Iterato
         )
     else:
         for number, document in enumerate(documents):
-            heading = "\n" * bool(number) + f"# {views.printable(document.id)}\n"
-            yield heading + views.terminal_text(document.text, document.clusters, colour)
+            heading = "\n" * bool(number) + f"# {display.printable(document.id)}\n"
+            yield heading + display.terminal_text(document.text, document.clusters, colour)
 
 
 def _as_json(document: Document) -> jsonl.Record:

@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
+from corefnet.document.display import printable
 from corefnet.errors import InputError
-from corefnet.views import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

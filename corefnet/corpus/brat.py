@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
-from corefnet.closure import components
 from corefnet.corpus.defects import Defect, Defects
 from corefnet.corpus.text import tokenise
 from corefnet.document import Document, PartialLabels, Span
+from corefnet.document.closure import components
 from corefnet.errors import InputError
 from corefnet.files import read_text, split_rows
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from corefnet import english
 from corefnet.corpus.brackets import BracketMatcher, Cell, as_column, cells_of, parse_brackets
 from corefnet.corpus.defects import Defect, Defects, Reading
 from corefnet.document import Document, SourceRows, Span
 from corefnet.errors import InputError
+from corefnet.language import english
 
 _NEWDOC = re.compile(r"\s*#\s*newdoc\b(?:\s+id\s*=(.*))?")
 _FIELDS = re.compile(r"\s*#\s*global\.Entity\s*=(.*)")

@@ -13,6 +13,7 @@ from corefnet.document import Cluster, Document, without_singletons
 from corefnet.errors import ModelError
 from corefnet.model.decoding import clusters_of
 from corefnet.model.embedders.base import Embedder, Inputs
+from corefnet.model.kinds import MODELS
 from corefnet.model.mentions import Candidates, MentionDetector
 from corefnet.model.surface import token_features
 from corefnet.model.targets import Targets, earlier, span_list, span_tensor
@@ -108,10 +109,16 @@ def instances(sentences: Tensor) -> Tensor:
 
 
 class CorefModel(nn.Module):
+    #: Its name in a model file.
     kind: ClassVar[str]
     #: What stands until dev documents have tuned it.
     default_calibration: ClassVar[Calibration] = Calibration()
+    settings_class: ClassVar[Any]
     settings: Any
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            MODELS[cls.kind] = cls
 
     def __init__(self, embedder: Embedder, schemes: Sequence[Scheme]) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from corefnet.closure import DIFFERENT, SAME, UNKNOWN
+from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN
 
 #: Stands in for minus infinity, which makes gradients NaN.
 IMPOSSIBLE = -1e4

@@ -10,8 +10,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from corefnet.closure import SAME, UNKNOWN
 from corefnet.document import Document
+from corefnet.document.closure import SAME, UNKNOWN
 from corefnet.model import decoding
 from corefnet.model.base import Calibration, CorefModel, Encoded, Example, Scheme, Scores
 from corefnet.model.embedders.base import Embedder, Inputs
@@ -53,6 +53,7 @@ def average_tokens(states: Tensor, mentions: Tensor) -> Tensor:
 class MatrixModel(CorefModel):
     kind = "matrix"
     default_calibration = Calibration(threshold=0.79)
+    settings_class = MatrixSettings
     settings: MatrixSettings
 
     def __init__(self, settings: MatrixSettings, embedder: Embedder, schemes: Sequence[Scheme]) -> None:

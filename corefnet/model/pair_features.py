@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from corefnet import english
+from corefnet.language import english
 from corefnet.model.embedders.base import Inputs
 from corefnet.model.mentions import MAX_WIDTH
 from corefnet.model.surface import MentionStrings

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from corefnet.closure import SAME, UNKNOWN
+from corefnet.document.closure import SAME, UNKNOWN
 from corefnet.model import decoding, pair_features
 from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
 from corefnet.model.embedders.base import Embedder, Inputs
@@ -37,6 +37,7 @@ class RankingSettings:
 
 class RankingModel(CorefModel):
     kind = "ranking"
+    settings_class = RankingSettings
     settings: RankingSettings
 
     def __init__(self, settings: RankingSettings, embedder: Embedder, schemes: Sequence[Scheme]) -> None:

@@ -16,23 +16,18 @@ from torch import Tensor
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
 from corefnet.files import is_scratch, read_text, replacing
 from corefnet.locations import CHECKPOINTS, PROJECT_FILE, released_names
+from corefnet.model import matrix, ranking  # noqa: F401 (importing them makes their kinds known)
 from corefnet.model.base import CorefModel, Scheme
+from corefnet.model.embedders import subwords, words  # noqa: F401
 from corefnet.model.embedders.base import Embedder
-from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
-from corefnet.model.embedders.words import WordEmbedder
-from corefnet.model.matrix import MatrixModel, MatrixSettings
-from corefnet.model.ranking import RankingModel, RankingSettings
+from corefnet.model.kinds import EMBEDDERS, MODELS, class_of
 from corefnet.settings import parse_settings
 
 FORMAT, FORMAT_VERSION = "corefnet-model", 1
 DESCRIPTION, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 #: Where a Lightning checkpoint keeps the model that its run would save.
 CHECKPOINT_KEY = "corefnet"
-MODELS: dict[str, tuple[Any, Any]] = {
-    "matrix": (MatrixModel, MatrixSettings),
-    "ranking": (RankingModel, RankingSettings),
-}
 
 #: The model settings that trained weights depend on.
 SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
@@ -69,10 +64,10 @@ def parse_schemes(described: list[Description]) -> list[Scheme]:
 def build(description: Description, folder: Path | None = None) -> CorefModel:
     """A described model with fresh weights. ``folder`` may hold a copy of its encoder."""
     settings = dict(description["model"])
-    model_class, settings_class = MODELS[settings.pop("kind")]
+    model_class = class_of(settings.pop("kind"), MODELS)
     embedder = _build_embedder(dict(description["embedder"]), folder)
     model: CorefModel = model_class(
-        parse_settings(settings_class, settings, "model"), embedder, parse_schemes(description["schemes"])
+        parse_settings(model_class.settings_class, settings, "model"), embedder, parse_schemes(description["schemes"])
     )
     model.default_scheme = [scheme.name for scheme in model.schemes].index(description["default_scheme"])
     return model
@@ -83,7 +78,7 @@ def _build_embedder(settings: Description, folder: Path | None) -> Embedder:
     if kind == "transformer":
         copy = folder / ENCODER if folder and (folder / ENCODER).is_dir() else None
         return TransformerEmbedder(parse_settings(TransformerSettings, settings, "embedder"), copy)
-    embedder: Embedder = {"words": WordEmbedder, "subwords": SubwordEmbedder}[kind](**settings)
+    embedder: Embedder = class_of(kind, EMBEDDERS)(**settings)
     return embedder
 
 
@@ -167,8 +162,8 @@ def read_description(name: str | Path) -> Description:
     path = locate(name)
     with _explaining_damage(path):
         description = (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
-        if description["model"]["kind"] not in MODELS or "kind" not in description["embedder"]:
-            raise ValueError("its kind is unknown")
+        class_of(description["model"]["kind"], MODELS)
+        class_of(description["embedder"]["kind"], EMBEDDERS)
     return description
 
 

@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from corefnet import english
 from corefnet.document import Document
+from corefnet.language import english
 from corefnet.model.embedders.base import Inputs
 
 CODE_BITS = 40

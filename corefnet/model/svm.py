@@ -12,8 +12,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from torch import Tensor
 
-from corefnet import english
 from corefnet.document import Document
+from corefnet.language import english
 from corefnet.model import pair_features
 from corefnet.model.base import instances
 from corefnet.model.embedders.base import Embedder

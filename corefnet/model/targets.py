@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from corefnet.closure import DIFFERENT, SAME, UNKNOWN, relations
 from corefnet.document import Document, PartialLabels, Span
+from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, relations
 
 _KEY_BASE = 2**31
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corefnet.closure import SAME
+from corefnet.document.closure import SAME
 from corefnet.metrics.counts import Report, report, total
 from corefnet.model.base import Calibration, CorefModel, Example, Scores, instances
+from corefnet.model.matrix import MatrixModel
 
 #: Documents of one scheme, each with the model's scores for one source of mentions.
 Scored = Sequence[tuple[Example, Scores]]
@@ -32,7 +33,7 @@ def tune(model: CorefModel, scored: Scored) -> None:
     best = model.default_calibration
     best = best_of([best, *(replace(best, threshold=value) for value in model.thresholds())])
     best = best_of([replace(best, threshold=value) for value in model.thresholds(around=best.threshold)])
-    if first.source == "predicted" and (scheme.keeps_singletons or model.kind == "matrix"):
+    if first.source == "predicted" and (scheme.keeps_singletons or isinstance(model, MatrixModel)):
         best = best_of([replace(best, mention_cutoff=value) for value in _MENTION_CUTOFFS])
     scheme.calibrations[first.source] = model.fit_distances(
         [(scores, example.targets) for example, scores in scored], best

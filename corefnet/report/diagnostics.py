@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from matplotlib.figure import Figure
 
-from corefnet.closure import relations
+from corefnet.document.closure import relations
 from corefnet.metrics.counts import conll_average
 from corefnet.model import tuning
 from corefnet.model.base import CorefModel, Example

@@ -19,6 +19,7 @@ class Curves:
     name: str
     rule: str
     protocol: str
+    asks_pairs: bool
     cells: list[list[Row]]
     #: The scores of models trained on every label.
     full: list[Row] = field(default_factory=list)
@@ -112,7 +113,7 @@ class Summary:
 def _baseline(strategy: Curves, peers: Sequence[Curves]) -> str | None:
     """Random pairs for a pair strategy, and otherwise whole random documents, which are the harder to beat."""
     order = ["random_document", "random_mention", "random"]
-    if strategy.rule in ("random", "uncertainty", "inertial"):
+    if strategy.asks_pairs:
         order.insert(0, "random")
     return next((other.name for rule in order for other in peers if other.rule == rule), None)
 

@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from corefnet.active.settings import ActiveSettings
-from corefnet.active.strategies import strategy_named
+from corefnet.active.strategies import strategy_of
 from corefnet.errors import ConfigError
 from corefnet.settings import bounded, parse_settings, unknown_choice
 from corefnet.training.module import OptimiserSettings
@@ -39,6 +39,8 @@ class DataSettings:
     skip_broken: bool = False
     genres: list[str] | None = None
     also: tuple[Literal["litbank", "ontogum"], ...] = ()
+    #: A function of your own, as "module.name", that reads each of the files.
+    reader: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,12 @@ class RunSettings:
     output_dir: str | None = None
     resume: bool = False
     overwrite: bool = False
+    #: Lightning callbacks and loggers by any name, each with its ``_target_`` and arguments.
+    callbacks: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def is_active(self) -> bool:
-        return self.active.strategy != "none"
+        return self.active.name != "none"
 
 
 def to_plain(config: DictConfig) -> dict[str, Any]:
@@ -99,7 +103,7 @@ def run_settings(values: dict[str, Any]) -> RunSettings:
     if not settings.is_active:
         return settings
     active = settings.active
-    strategy_named(active.strategy)
+    strategy_of(active)
     epochs = settings.trainer.get("max_epochs")
     if isinstance(epochs, int) and epochs > 0:
         # An epoch is a round, and the first trains on the seed.

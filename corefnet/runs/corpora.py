@@ -11,13 +11,14 @@ from itertools import product
 from pathlib import Path
 
 from corefnet.corpus import named, read_documents
+from corefnet.corpus.formats import find_files
 from corefnet.corpus.jsonl import to_record
 from corefnet.corpus.named import SPLITS, Corpus
 from corefnet.corpus.sample import sample
 from corefnet.document import Document
 from corefnet.errors import ConfigError, InputError
 from corefnet.runs.config import DataSettings
-from corefnet.settings import unknown_choice
+from corefnet.settings import imported, unknown_choice
 from corefnet.training.data import training_pieces
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ Source = Callable[[str, str], list[Document] | None]
 
 def load_corpora(settings: DataSettings, source: Source | None = None) -> list[Corpus]:
     """The run's own corpus, then those that it also trains on."""
-    if settings.name != "files" and (given := [split for split in SPLITS if getattr(settings, split)]):
+    if settings.name != "files" and (given := [key for key in (*SPLITS, "reader") if getattr(settings, key)]):
         raise ConfigError(f"data.{given[0]} is for your own files, but data={settings.name}. Add data=files.")
     names = list(dict.fromkeys((settings.name, *settings.also)))
     for option, corpus in (("fold", "litbank"), ("genres", "ontogum")):
@@ -81,10 +82,14 @@ def _of_genres(corpus: Corpus, genres: list[str] | None) -> Corpus:
     return replace(corpus, train=train, dev=dev)
 
 
-def _read(paths: str | list[str], split: str, skip_broken: bool, source: Source | None) -> list[Document]:
+def _read(paths: str | list[str], split: str, settings: DataSettings, source: Source | None) -> list[Document]:
     given = {path: source and source(path, split) for path in ([paths] if isinstance(paths, str) else paths)}
     files = [path for path, documents in given.items() if documents is None]
-    documents = read_documents(files, skip_broken=skip_broken) if files else []
+    if settings.reader:
+        reader = imported(settings.reader, "data.reader")
+        documents = [document for path, _ in find_files(files) for document in reader(path)]
+    else:
+        documents = read_documents(files, skip_broken=settings.skip_broken) if files else []
     documents += [document for found in given.values() for document in found or ()]
     for name, count in Counter(document.id for document in documents).most_common(1):
         if count > 1:
@@ -101,7 +106,7 @@ def _own_files(settings: DataSettings, source: Source | None) -> Corpus:
     homes: dict[str, str] = {}
     for split in SPLITS:
         paths = getattr(settings, split)
-        documents = _read(paths, split, settings.skip_broken, source) if paths else []
+        documents = _read(paths, split, settings, source) if paths else []
         for document in documents:
             if homes.setdefault(document.id, split) != split:
                 raise InputError(

@@ -34,6 +34,7 @@ _RESULTS = (
 _MAY_CHANGE_ON_RESUME = (
     "trainer.",
     "logger.",
+    "callbacks.",
     "epochs",
     "output_dir",
     "resume",

@@ -17,9 +17,10 @@ from corefnet.model.embedders.base import Embedder
 from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
 from corefnet.model.embedders.words import WordEmbedder
+from corefnet.model.kinds import MODELS
 from corefnet.model.matrix import MatrixSettings
 from corefnet.runs.config import RunSettings
-from corefnet.settings import bounded, parse_settings, unknown_choice
+from corefnet.settings import bounded, imported, parse_settings, unknown_choice
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,14 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
     kind = options.pop("kind")
     if kind == "svm":
         raise ConfigError('model=svm is a reference for studies, and cannot be saved. Use it with "corefnet simulate".')
-    if kind not in saving.MODELS:
-        raise unknown_choice("model", kind, saving.MODELS)
-    model_class, settings_class = saving.MODELS[kind]
-    model_settings = parse_settings(settings_class, options, "model")
+    if target := options.pop("_target_", None):
+        kind = _own_class(target, "model", CorefModel).kind
+    if kind not in MODELS:
+        raise unknown_choice("model", kind, MODELS)
+    model_class = MODELS[kind]
+    model_settings = parse_settings(model_class.settings_class, options, "model")
     if settings.init_from:
-        return _continued(settings, options, corpora)
+        return _continued(settings, kind, options, corpora)
     documents = [document for corpus in corpora for document in corpus.train]
     if isinstance(model_settings, MatrixSettings) and model_settings.use_tags:
         tags = {tag for document in documents for tag in document.tags or ()} - {""}
@@ -56,6 +59,15 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
     return model
 
 
+def _own_class(target: str, group: str, base: type) -> Any:
+    found = imported(target, f"{group}._target_")
+    if not (isinstance(found, type) and issubclass(found, base) and "kind" in vars(found)):
+        raise ConfigError(
+            f"{group}._target_={target} is not usable. Name a subclass of {base.__name__} with its own kind."
+        )
+    return found
+
+
 def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
     cache = settings.embeddings.get("cache", True)
     if isinstance(embedder, TransformerEmbedder) and cache:
@@ -65,6 +77,14 @@ def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
 def make_embedder(config: dict[str, Any], documents: Sequence[Document], seed: int) -> Embedder:
     options = {key: value for key, value in config.items() if key not in ("kind", "cache")}
     kind = config["kind"]
+    if target := options.pop("_target_", None):
+        try:
+            embedder: Embedder = _own_class(target, "embeddings", Embedder)(**options)
+        except TypeError as error:
+            raise ConfigError(
+                f"{target} cannot be made ({error}). Use embeddings=own, and check its options."
+            ) from None
+        return embedder
     if kind == "transformer":
         if Path(str(options["name"])).expanduser().is_dir():
             options["name"] = str(Path(options["name"]).expanduser().resolve())
@@ -85,10 +105,10 @@ def make_embedder(config: dict[str, Any], documents: Sequence[Document], seed: i
     return WordEmbedder.from_vectors(found.words, found.table, documents)
 
 
-def _continued(settings: RunSettings, options: dict[str, Any], corpora: Sequence[Corpus]) -> CorefModel:
+def _continued(settings: RunSettings, kind: str, options: dict[str, Any], corpora: Sequence[Corpus]) -> CorefModel:
     """The trained model's embedder and weights, set to this run's scheme and to those options that may change."""
     source = saving.load_model(settings.init_from or "")
-    if source.kind != settings.model["kind"]:
+    if source.kind != kind:
         raise ConfigError(f"init_from={settings.init_from} is a {source.kind} model. Add model={source.kind}.")
     main, *others = corpora
     known = [scheme.name for scheme in source.schemes]
@@ -109,9 +129,8 @@ def _continued(settings: RunSettings, options: dict[str, Any], corpora: Sequence
             raise ConfigError(f"{settings.init_from} has embeddings.tune={embedder.settings.tune}. Use that value.")
         tuned = parse_settings(TransformerSettings, asdict(embedder.settings) | {"tune": tune}, "embeddings")
         embedder = TransformerEmbedder(tuned, embedder.folder)
-    model_class, settings_class = saving.MODELS[source.kind]
-    model: CorefModel = model_class(
-        parse_settings(settings_class, asdict(source.settings) | options, "model"), embedder, schemes
+    model: CorefModel = MODELS[kind](
+        parse_settings(source.settings_class, asdict(source.settings) | options, "model"), embedder, schemes
     )
     # Not strict: the mention detector may be new, or no longer wanted.
     model.load_state_dict(source.state_dict(), strict=False)

@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pytorch_lightning as pl
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
 from omegaconf import DictConfig
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.utilities import rank_zero_only
 
 from corefnet.active.callback import AcquisitionCallback, Row
-from corefnet.active.oracle import simulation
 from corefnet.corpus.named import Corpus
+from corefnet.document.windows import pieces
 from corefnet.errors import ConfigError
 from corefnet.files import write_text
 from corefnet.metrics.counts import Report
@@ -27,11 +31,12 @@ from corefnet.runs.curves import write_curve
 from corefnet.runs.folders import check_folder, claimed_folder
 from corefnet.runs.models import starting_model
 from corefnet.runs.tracking import Tracker, tracking
+from corefnet.settings import imported
+from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
 from corefnet.training.evaluation import Results, evaluate
 from corefnet.training.fitting import LAST_CHECKPOINT, fit, flushing_denormals, make_trainer
 from corefnet.training.module import CorefModule
-from corefnet.windows import pieces
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +58,7 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
     recorded = values | {"documents_digest": digest(corpora)}
     if is_main:
         check_folder(settings, recorded)
+    extras = own_extras(settings)  # Its errors should come before the slow work.
     module, data = prepare(settings, corpora)
     callback = acquisition(settings, corpora, module.model) if settings.is_active else None
     claim = (
@@ -63,9 +69,7 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
         if callback:
             callback.on_round = _curve_writer(callback, settings, tracker)
         checkpoint = folder / LAST_CHECKPOINT
-        trainer = make_trainer(
-            [callback] if callback else [], checkpoint, logger=tracker.loggers, **trainer_options(settings)
-        )
+        trainer = trainer_for(settings, [callback] if callback else [], checkpoint, tracker.loggers, extras)
         fit(trainer, module, data, _resume_point(settings, checkpoint))
 
         # Lightning leaves the model on the CPU.
@@ -86,7 +90,7 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
             tracker.plot(name, plot)
         if callback and callback.curve:
             _write_curve(callback, settings, folder)
-            figure = plots.learning_curve(callback.curve, f"{settings.active.strategy} on {corpora[0].name}")
+            figure = plots.learning_curve(callback.curve, f"{settings.active.name} on {corpora[0].name}")
             tracker.plot("curve", Plot(figure, figure))
     return Trained(folder, metrics)
 
@@ -119,16 +123,40 @@ def acquisition(
             "Use model.mentions=predicted "
             "with active.seed_documents or init_from."
         )
-    loop, oracle = simulation(corpora[0].train, active, settings.seed, shuffle)
+    session, annotator = simulated_session(corpora[0].train, active, settings.seed, shuffle)
     test = [document for document in corpora[0].test if document.tokens]
-    return AcquisitionCallback(loop, oracle, test, pretrained=bool(settings.init_from))
+    return AcquisitionCallback(session, annotator, test, pretrained=bool(settings.init_from))
 
 
-def trainer_options(settings: RunSettings) -> dict[str, Any]:
+def own_extras(settings: RunSettings) -> list[pl.Callback | Logger]:
+    """The callbacks and loggers that the options name."""
+    extras = []
+    for name, options in settings.callbacks.items():
+        kind = imported(str(options.get("_target_")), f"callbacks.{name}._target_")
+        try:
+            extras.append(instantiate(options | {"_target_": kind}, _convert_="all"))
+        except InstantiationException as error:
+            raise ConfigError(f"callbacks.{name} cannot be made ({error.__cause__}). Check its options.") from None
+        if not isinstance(extras[-1], pl.Callback | Logger):
+            raise ConfigError(f"callbacks.{name} is no callback or logger of pytorch_lightning. Name one that is.")
+    return extras
+
+
+def trainer_for(
+    settings: RunSettings,
+    callbacks: Sequence[pl.Callback] = (),
+    checkpoint: Path | None = None,
+    loggers: Sequence[Logger] = (),
+    extras: Sequence[pl.Callback | Logger] | None = None,
+) -> pl.Trainer:
     options = dict(settings.trainer)
     options["max_epochs"] = -1 if settings.is_active else options.get("max_epochs") or settings.epochs
     options["progress"] = options.pop("enable_progress_bar", True)
-    return options
+    extras = own_extras(settings) if extras is None else extras
+    options["logger"] = [*loggers, *(each for each in extras if isinstance(each, Logger))] or False
+    return make_trainer(
+        [*callbacks, *(each for each in extras if isinstance(each, pl.Callback))], checkpoint, **options
+    )
 
 
 def _resume_point(settings: RunSettings, checkpoint: Path) -> Path | None:
@@ -142,7 +170,7 @@ def _resume_point(settings: RunSettings, checkpoint: Path) -> Path | None:
 
 
 def _write_curve(callback: AcquisitionCallback, settings: RunSettings, folder: Path) -> None:
-    cell = {"strategy": settings.active.strategy, "fold": settings.data.fold, "seed": settings.seed}
+    cell = {"strategy": settings.active.name, "fold": settings.data.fold, "seed": settings.seed}
     write_curve((cell | row for row in callback.curve), folder / "curve.csv")
 
 

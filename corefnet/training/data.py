@@ -4,16 +4,17 @@ import logging
 import random
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, DistributedSampler
 from tqdm import tqdm
 
 from corefnet.document import Document
+from corefnet.document.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces
 from corefnet.errors import InputError
 from corefnet.model.base import CorefModel, Example
-from corefnet.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +76,8 @@ class CorefDataModule(pl.LightningDataModule):
         self.dev = [document for document in dev if document.tokens]
         self.batch_tokens, self.seed = batch_tokens, seed
         self.steps: int | None = None
+        #: Whether every epoch is drawn as the first one is.
+        self.restarts = False
         self.set_labelled(train)
 
     def set_labelled(self, documents: Sequence[Document]) -> None:
@@ -102,14 +105,23 @@ class CorefDataModule(pl.LightningDataModule):
             batches += self._batches(examples, shuffler)
         return list(islice(batches, rank, steps * ranks, ranks))
 
+    def setup(self, stage: str) -> None:
+        # Each epoch has its own order, and in an active run its own documents, whoever made the Trainer.
+        assert self.trainer is not None
+        self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
+
     def train_dataloader(self) -> DataLoader[Batch]:
         assert self.trainer is not None
-        return _loader(self.epoch(self.trainer.current_epoch, self.trainer.global_rank, self.trainer.world_size))
+        number = 0 if self.restarts else self.trainer.current_epoch
+        return _loader(self.epoch(number, self.trainer.global_rank, self.trainer.world_size))
 
     def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
         return batch  # The model moves one document's tensors at a time.
 
 
 def _loader(batches: list[Batch]) -> DataLoader[Batch]:
+    dataset: Any = batches
+    # These are one rank's already, and Lightning shares out again whatever has another kind of sampler.
+    sampler = DistributedSampler[int](dataset, num_replicas=1, rank=0, shuffle=False)
     # Its own generator, so that making a loader draws nothing from the global one.
-    return DataLoader(batches, batch_size=None, collate_fn=list, generator=torch.Generator())  # type: ignore[arg-type]
+    return DataLoader(dataset, batch_size=None, sampler=sampler, collate_fn=list, generator=torch.Generator())

@@ -10,14 +10,14 @@ from typing import Any
 import torch
 import torch.distributed as distributed
 
-from corefnet.document import Document
+from corefnet.document import Document, Span
+from corefnet.document.windows import pieces
+from corefnet.inference.prediction import ScoredWindow, clustered, predict
 from corefnet.metrics.counts import Report
 from corefnet.metrics.metric import CorefMetric
 from corefnet.model import tuning
 from corefnet.model.base import CorefModel, MentionSource, Scores
-from corefnet.prediction import predict
 from corefnet.training.data import Examples
-from corefnet.windows import pieces
 
 #: Scores by scheme name, then by source of mentions. The model's own scheme and main source come first.
 Results = dict[str, dict[MentionSource, Report]]
@@ -87,7 +87,8 @@ def _score(
         tuning.tune(model, list(zip(chain(*parts), chain(*_gathered(scored, model.device)), strict=True)))
     metric = CorefMetric(singletons).to(model.device)
     for document, each, scores in zip(documents[own], parts[own], scored, strict=True):
-        response = predict(model, document, source, scores[0] if len(each) == 1 else None)
+        whole = [ScoredWindow(Span(0, len(document.tokens)), scores[0])]
+        response = clustered(model, document, whole) if len(each) == 1 else predict(model, document, source)
         right, predicted, gold = map(sum, zip(*map(partial(tuning.pair_counts, model), each, scores), strict=True))
         metric.update(document.cluster_spans or (), response.cluster_spans or (), (right, predicted, gold))
     return metric.compute()

@@ -74,6 +74,7 @@ def _without_advice() -> Iterator[None]:
                 "LeafSpec",
                 "in eval mode",
                 "exists and is not empty",
+                "sync_dist=True",
             ):
                 warnings.filterwarnings("ignore", f"(?s).*{advice}")
             yield
@@ -115,11 +116,8 @@ def make_trainer(
             return pl.Trainer(
                 callbacks=[*callbacks, *extras],
                 plugins=[AtomicCheckpointIO()],
-                enable_checkpointing=checkpoint is not None,
+                enable_checkpointing=any(isinstance(each, Checkpoint) for each in (*callbacks, *extras)),
                 enable_progress_bar=progress,
-                # Each epoch has its own order, and in an active run its own documents.
-                reload_dataloaders_every_n_epochs=1,
-                use_distributed_sampler=False,
                 **options,
             )
     except (MisconfigurationException, ValueError, TypeError) as error:

@@ -38,6 +38,10 @@ class OptimiserSettings:
     batch_tokens: int = bounded(0, ge=0)
 
 
+def _copy_of_weights(model: CorefModel) -> dict[str, Tensor]:
+    return {name: weight.detach().cpu().clone() for name, weight in model.named_parameters()}
+
+
 class CorefModule(pl.LightningModule):
     """Trains a model, tunes its thresholds on dev after each epoch, and keeps the best epoch's weights.
 
@@ -66,6 +70,10 @@ class CorefModule(pl.LightningModule):
         self.dev_results: Results = {}
         self._kept: dict[str, Any] = {"weights": {}, "schemes": saving.describe_schemes(self.model), "score": None}
         self._losses: list[Tensor] = []
+        #: Whether dev documents tune the thresholds, or are only scored.
+        self.tunes = True
+        self._start: dict[str, Tensor] = {}
+        self._first_step = 0
 
     @classmethod
     def of(cls, model: CorefModel, optimiser: OptimiserSettings | None = None, **options: Any) -> "CorefModule":
@@ -94,15 +102,27 @@ class CorefModule(pl.LightningModule):
         fused = self.device.type in ("cpu", "cuda") and "mixed" not in self.trainer.precision
         return torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=fused)
 
+    def restart_every_epoch(self) -> None:
+        """Make each epoch a whole training of its own, from the weights that the model has now."""
+        self._start = _copy_of_weights(self.model)
+
     def on_train_epoch_start(self) -> None:
+        if self._start:
+            self.model.load_state_dict(self._start, strict=False)
+            self.trainer.optimizers[0].state.clear()
+            self.average.values, self._first_step = {}, self.global_step
         # Checkpoints hold no random state, so each epoch starts from its own.
-        torch.manual_seed(random.Random(f"{self.seed}/{self.current_epoch}/{self.global_rank}").getrandbits(62))
+        epoch = 0 if self._start else self.current_epoch
+        torch.manual_seed(random.Random(f"{self.seed}/{epoch}/{self.global_rank}").getrandbits(62))
         self.model.train()
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
-        settings, epochs = self.settings, self.trainer.max_epochs or -1
-        done = (self.current_epoch + batch_idx / self.trainer.num_training_batches) / epochs if epochs > 0 else 0
-        share = min((self.global_step + 1) / (settings.warmup_steps + 1), 1 - (1 - settings.final_share) * done)
+        # Not one of torch's schedulers, which need the number of steps in advance: an epoch's length is known only
+        # when it is drawn, and a resumed run may have more epochs.
+        epoch, epochs = (0, 1) if self._start else (self.current_epoch, self.trainer.max_epochs or -1)
+        done = (epoch + batch_idx / self.trainer.num_training_batches) / epochs if epochs > 0 else 0
+        warmth = (self.global_step - self._first_step + 1) / (self.settings.warmup_steps + 1)
+        share = min(warmth, 1 - (1 - self.settings.final_share) * done)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = group["full_lr"] * share
 
@@ -112,7 +132,7 @@ class CorefModule(pl.LightningModule):
         return loss
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
-        self.average.update(self.global_step)
+        self.average.update(self.global_step - self._first_step)
         # Here rather than in on_train_epoch_end, which Lightning calls after the callbacks that need the result.
         trainer = self.trainer
         if (
@@ -138,16 +158,18 @@ class CorefModule(pl.LightningModule):
             metrics |= {"dev/conll_f1": report["conll_f1"], "dev/pair_f1": report["pairwise"]["f1"]}
         for name, value in metrics.items():
             shown = name in ("train/loss", "dev/conll_f1")
-            self.log(name, value, on_step=False, on_epoch=True, batch_size=1, prog_bar=shown, sync_dist=True)
+            # Every rank has the same value already. With sync_dist, the first rank's progress bar would start a
+            # reduction that the other ranks never join.
+            self.log(name, value, on_step=False, on_epoch=True, batch_size=1, prog_bar=shown)
 
     def validate_and_keep(self) -> None:
         """Tune the thresholds on dev, score it, and keep these weights if they are the best so far."""
         with self.averaged():
-            self.dev_results = evaluate(self.data.examples, self.data.dev, tune=True)
+            self.dev_results = evaluate(self.data.examples, self.data.dev, tune=self.tunes)
             reports = [next(iter(by_source.values())) for by_source in self.dev_results.values()]
             score = mean(report["conll_f1"] for report in reports) if reports else None
             if self.keep_latest or score is None or self._kept["score"] is None or score > self._kept["score"]:
-                weights = {name: weight.detach().cpu().clone() for name, weight in self.model.named_parameters()}
+                weights = _copy_of_weights(self.model)
                 self._kept = {"weights": weights, "schemes": saving.describe_schemes(self.model), "score": score}
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""A real annotation server, and a script that answers its questions from gold labels over HTTP."""
+"""A real annotation server, and a client that puts its tasks to a scripted annotator."""
 
 import re
 import signal
@@ -6,14 +6,18 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx2
+from pydantic import TypeAdapter
 
-from corefnet import Document, Span
+from corefnet.active import events, tasks
+from corefnet.active.session import Annotator
+
+_TASKS = {kind.kind: TypeAdapter(kind) for kind in tasks.Task.__args__}
 
 
 @contextmanager
@@ -22,61 +26,45 @@ def server(project: Path, *arguments: object) -> Iterator[httpx2.Client]:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         try:
             address = re.search(r"http\S+", process.stdout.readline())[0]
-            hooks = {"response": [httpx2.Response.raise_for_status]}
-            with httpx2.Client(base_url=f"{address}api", trust_env=False, timeout=60, event_hooks=hooks) as client:
+            with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
                 yield client
         finally:
             process.send_signal(signal.SIGINT)
 
 
-class Annotator:
-    """Knows the gold labels, and sees only what the page is sent."""
+def action_of(event: events.Event) -> dict[str, Any]:
+    plain = {name: value for name, value in events.to_plain(event).items() if name not in ("document", "author")}
+    if isinstance(event, events.AntecedentAnswer):
+        plain |= {"kind": "link", "accepted": not plain.pop("corrected")}
+    elif isinstance(event, events.PairAnswer):
+        plain |= {"mention": plain.pop("anaphor"), "other": plain.pop("antecedent")}
+    elif isinstance(event, events.DocumentAnswer):
+        plain = {"kind": "complete", "clusters": plain["clusters"]}
+    return plain
 
-    def __init__(self, client: httpx2.Client, gold: Mapping[str, Document]) -> None:
-        self.client, self.gold = client, gold
-        self.screen: dict[str, Any] = {}
 
-    def look(self) -> None:
-        while not (screen := self.client.get("/question", params={"author": "script"}).json())["question"]:
-            if not screen["waiting"] or screen["progress"]["scoring_error"]:
-                raise RuntimeError(screen["progress"]["scoring_error"] or "nothing is left to ask")
+class Client:
+    def __init__(self, http: httpx2.Client, author: str = "script") -> None:
+        self.http, self.author, self.revision = http, author, 0
+
+    def get(self, route: str) -> dict[str, Any]:
+        return self.http.get(f"/api/{route}", params={"author": self.author}).raise_for_status().json()
+
+    def task(self) -> tasks.Task:
+        while not (reply := self.get("task"))["task"]:
+            if (error := self.get("progress")["scoring_error"]) or not reply["waiting"]:
+                raise RuntimeError(error or "nothing is left to ask")
             time.sleep(0.02)
-        self.screen = screen
+        fields, self.revision = reply["task"], reply["revision"]
+        fields["proposals"] = {tuple(span): proposal for span, proposal in fields.get("proposals", ())}
+        return _TASKS[fields["kind"]].validate_python(fields)
 
-    def answer(self) -> None:
-        """Answer the question on the screen, and wait for the next."""
-        shown = self.screen["document"]
-        envelope = {"key": uuid.uuid4().hex, "author": "script", "document": shown["name"]}
-        self.client.post("/actions", json=envelope | {"revision": shown["revision"], "action": self._action()})
-        self.look()
+    def send(self, event: events.Event) -> None:
+        envelope = {"key": uuid.uuid4().hex, "author": self.author, "document": event.document, "keep_earlier": True}
+        reply = self.http.post("/api/actions", json=envelope | {"revision": self.revision, "action": action_of(event)})
+        self.revision = reply.raise_for_status().json()["entry"]
 
-    def _action(self) -> dict[str, Any]:
-        question, shown = self.screen["question"], self.screen["document"]
-        cluster_of = {span: cluster for cluster in self.gold[shown["name"]].cluster_spans for span in cluster}
-        if question["kind"] == "passage":
-            known = {Span(*span) for span in shown["answered"]}
-            missed = (span for span in sorted(cluster_of) if Span(*question["passage"]).contains(span))
-            mention = next((span for span in missed if span not in known), None)
-            if mention is None:
-                return {"kind": "passage", "passage": question["passage"]}
-        else:
-            mention = Span(*question["mention"])
-        if mention not in cluster_of:
-            return {"kind": "mention", "mention": mention, "valid": False, "accepted": False}
-        right = [span for span in cluster_of[mention] if span < mention] or [None]
-        proposal = question["proposal"] and Span(*question["proposal"])
-        accepted = question["kind"] != "passage" and proposal in right
-        return {
-            "kind": "link",
-            "mention": mention,
-            "antecedent": proposal if accepted else right[-1],
-            "accepted": accepted,
-        }
-
-    def retrain(self) -> None:
-        self.client.post("/retrain", json={})
-        while (progress := self.client.get("/progress").json())["training"]:
-            time.sleep(0.2)
-        if progress["training_error"]:
-            raise RuntimeError(progress["training_error"])
-        self.look()
+    def answers(self, annotator: Annotator) -> Iterator[events.Event]:
+        """The events for one task after another. Send each before taking the next."""
+        while True:
+            yield from annotator(self.task())

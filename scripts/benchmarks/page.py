@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.annotator import Annotator, server
+from benchmarks.annotator import Client, server
 from benchmarks.common import corpus, repeated, seconds
 from corefnet.corpus import write_documents
+from corefnet.simulation.annotator import ScriptedAnnotator
 
 ANSWERS, PAUSE_SECONDS = 600, 0.15
 
@@ -19,15 +20,16 @@ def page(options: Namespace) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         texts = Path(folder, "texts.jsonl")
         write_documents([document.unlabelled() for document in documents], texts)
-        with server(Path(folder, "project"), "--texts", texts, "--retrain-every", 10) as client:
-            annotator = Annotator(client, {document.id: document for document in documents})
-            yield f"the first question came {seconds(annotator.look):.1f} s after the port opened"
-            waits = []
+        with server(Path(folder, "project"), "--texts", texts, "--retrain-every", 10) as http:
+            client = Client(http)
+            yield f"the first question came {seconds(client.task):.1f} s after the port opened"
+            answers, waits = client.answers(ScriptedAnnotator(documents)), []
             while len(waits) < ANSWERS:
                 time.sleep(PAUSE_SECONDS)
-                spent = 1000 * seconds(annotator.answer)
-                if annotator.screen["progress"]["training"]:
-                    waits.append(spent)
+                event, started = next(answers), time.perf_counter()
+                client.send(event)
+                if client.get("question")["progress"]["training"]:
+                    waits.append(1000 * (time.perf_counter() - started))
     yield (
         f"from sending an answer to having the next question, {ANSWERS} times during retraining: median "
         f"{median(waits):.0f} ms, 95th percentile {quantiles(waits, n=20)[-1]:.0f} ms (target: under 150), "

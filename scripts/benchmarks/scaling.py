@@ -12,7 +12,7 @@ import torch
 from benchmarks.common import corpus, matrix_model, peak_gigabytes, repeated, seconds
 from benchmarks.selection import pool_of, selecting
 from benchmarks.training import timed_epochs
-from corefnet.active.loop import ActiveLoop
+from corefnet.active.session import Session
 from corefnet.active.settings import ActiveSettings
 from corefnet.corpus import named
 
@@ -28,7 +28,7 @@ def training(options: Namespace, times: int) -> Callable[[], object]:
 def selection(options: Namespace, times: int) -> Callable[[], object]:
     data = corpus(options, named.litbank)
     model, pool = matrix_model(data, options).to(options.device).eval(), pool_of(data.train, 1_000_000 * times)
-    return lambda: selecting(model, list(map(model.prepare, pool)), ActiveLoop(pool, ActiveSettings("uncertainty")))
+    return lambda: selecting(model, list(map(model.prepare, pool)), Session(pool, ActiveSettings("uncertainty")))
 
 
 def store(options: Namespace, times: int) -> Callable[[], object]:

@@ -8,13 +8,13 @@ import torch
 
 from benchmarks.common import corpus, in_turns, matrix_model, ratio, repeated
 from corefnet import Document
-from corefnet.active.assessment import assess
-from corefnet.active.loop import ActiveLoop
-from corefnet.active.oracle import instances_of
+from corefnet.active.scores import score_document
+from corefnet.active.session import Session
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.corpus import named
 from corefnet.model.base import CorefModel, Example
+from corefnet.simulation.annotator import instances_of
 
 
 def pool_of(documents: Sequence[Document], pairs: int) -> list[Document]:
@@ -24,9 +24,9 @@ def pool_of(documents: Sequence[Document], pairs: int) -> list[Document]:
     return [document.unlabelled(keep_mentions=True) for document in repeated(documents, needed)]
 
 
-def selecting(model: CorefModel, examples: Sequence[Example], loop: ActiveLoop) -> None:
-    loop.rescore({example.document.id: assess(model, example, "gold") for example in examples})
-    assert loop.query(100)
+def selecting(model: CorefModel, examples: Sequence[Example], session: Session) -> None:
+    session.rescore({example.document.id: score_document(model, example, "gold") for example in examples})
+    assert session.query(100)
 
 
 def selection(options: Namespace) -> Iterator[str]:
@@ -41,6 +41,6 @@ def selection(options: Namespace) -> Iterator[str]:
             model(example)
 
     for strategy in STRATEGIES:
-        loop = ActiveLoop(pool, ActiveSettings(strategy))
-        times = in_turns(lambda: selecting(model, examples, loop), forward)  # noqa: B023
+        session = Session(pool, ActiveSettings(strategy))
+        times = in_turns(lambda: selecting(model, examples, session), forward)  # noqa: B023
         yield ratio(f"{strategy}, over {len(pool)} documents", *times, "at most 1.3")

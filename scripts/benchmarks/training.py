@@ -11,8 +11,8 @@ import torch
 
 from benchmarks.common import corpus, matrix_model, now, ratio, seconds
 from corefnet import Document
-from corefnet.active.oracle import instances_of
 from corefnet.model.base import CorefModel
+from corefnet.simulation.annotator import instances_of
 from corefnet.training.data import CorefDataModule
 from corefnet.training.fitting import fit, make_trainer
 from corefnet.training.module import CorefModule

@@ -3,7 +3,12 @@ import pytorch_lightning as pl
 import torch
 
 from corefnet import ConfigError
-from corefnet.active.answers import PairAnswer
+from corefnet.active.callback import AcquisitionCallback
+from corefnet.active.events import PairAnswer
+from corefnet.active.settings import ActiveSettings
+from corefnet.simulation.annotator import simulated_session
+from corefnet.training.data import CorefDataModule
+from corefnet.training.module import CorefModule
 from tests.helpers import SAMPLE, active_run, small_model
 
 
@@ -70,3 +75,16 @@ def test_an_empty_seed_is_an_error():
 def test_an_empty_pool_is_an_error():
     with pytest.raises(ConfigError, match="leaves no pool"):
         active_run(small_model(), seed_documents=8)
+
+
+@pytest.mark.parametrize("mentions", ["gold", "predicted"])
+def test_a_plain_trainer_learns_from_the_answers(mentions):
+    model, spy = small_model("ranking", mentions=mentions), Spy()
+    settings = ActiveSettings("random_document", mentions, 1, 0, budget=None, rounds=3, round_size=300, seed_steps=2)
+    callback = AcquisitionCallback(*simulated_session(SAMPLE.train, settings, seed=0), SAMPLE.test)
+    trainer = pl.Trainer(
+        callbacks=[callback, spy], max_epochs=9, accelerator="cpu", logger=False, enable_checkpointing=False
+    )
+    trainer.fit(CorefModule.of(model), datamodule=CorefDataModule(model, []))
+    assert len(spy.labels[0]) < len(spy.labels[1]) < len(spy.labels[3])
+    assert callback.curve[-1]["conll_f1"] > callback.curve[0]["conll_f1"] + 10

@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from corefnet.active import selection
-from corefnet.active.selection import Visit
+from corefnet.active.strategies import rules as selection
+from corefnet.active.strategies.rules import Visit
 
 # Each document is best by one rule.
 POOL = {

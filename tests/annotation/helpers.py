@@ -3,21 +3,20 @@ import subprocess
 import sys
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import httpx2
-import torch
 from starlette.testclient import TestClient
 
 from corefnet import Document
-from corefnet.active.assessment import Assessment
-from corefnet.active.settings import ActiveSettings
+from corefnet.active.settings import PAGE
 from corefnet.annotation import importing, learning
 from corefnet.annotation.api import make_app
 from corefnet.annotation.background import Background
-from corefnet.annotation.desk import Desk
 from corefnet.annotation.project import Project
 from corefnet.annotation.store import Store, is_project
+from corefnet.annotation.team import Team
 
 MARA, HER, BOAT, SHE, IT, TOM, HIM = (0, 1), (2, 3), (2, 4), (5, 6), (7, 8), (9, 10), (12, 13)
 
@@ -78,17 +77,23 @@ class Person:
         return self.do("link", antecedent=question["proposal"], **where)
 
 
+class InProcess:
+    def call(self, function, *arguments):
+        return function(*arguments)
+
+
 class Table(Person):
     """The app without its threads and workers: scoring happens when a test asks for it."""
 
-    def __init__(self, folder, model, documents, strategy="auto", shortlist=40, **guard):
+    def __init__(self, folder, model, documents, strategy="auto", shortlist=40, settings=PAGE, **guard):
         if not is_project(folder):
             Store.create(folder)
         self.project = Project(folder)
         self.add(documents)
         learning.start_from(self.project, str(model), None, None)
-        self.desk = Desk(self.project, ActiveSettings(strategy), shortlist)
-        self.background = Background(self.desk)
+        self.team = Team(self.project, replace(settings, strategy=strategy), shortlist)
+        self.background = Background(self.team)
+        self.background.scorer = self.background.trainer = InProcess()
         super().__init__(TestClient(make_app(self.background, True, **guard), base_url="http://127.0.0.1:8765"))
 
     def add(self, documents):
@@ -96,15 +101,14 @@ class Table(Person):
         importing.add_texts(self.project, found, importing.Imported(), "keep")
 
     def score(self, most=1000):
-        for _ in range(most):
-            if name := self.desk.next_to_score():
-                version, document = self.desk.shortlist.version, self.project.knowledge(name).document
-                arrays = learning.score(self.project.folder, version, document)
-                self.desk.shortlist.add(name, version, Assessment(*map(torch.from_numpy, arrays.values())))
+        with self.team.lock:
+            while most and self.team.next_to_score():
+                self.background.score_next()
+                most -= 1
         return self
 
     def labels(self, document="tale"):
-        return self.project.knowledge(document).document
+        return self.project.labels(document).document
 
 
 class Server(Person):

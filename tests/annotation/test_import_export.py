@@ -6,9 +6,9 @@ import pytest
 from corefnet import Document
 from corefnet.annotation import learning
 from corefnet.annotation.project import Project
-from corefnet.closure import DIFFERENT, SAME, UNKNOWN, linked_clusters, relations
 from corefnet.corpus import brat, read_documents, write_documents
 from corefnet.corpus.defects import Defect, Defects
+from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, linked_clusters, relations
 from corefnet.errors import InputError
 from tests.annotation.helpers import BOAT, HER, HIM, IT, MARA, SHE, TOM, tale
 from tests.helpers import QUICK, SAMPLE, story
@@ -114,12 +114,12 @@ def test_a_corpus_files_labels_are_taken_as_asked(cli, tmp_path, labels, mention
 
 @pytest.fixture
 def answered(table):
-    desk = table([tale(), story(), tale("untouched")])
-    desk.do("link", mention=SHE, antecedent=MARA)
-    desk.do("link", mention=HIM, antecedent=TOM)
-    desk.do("link", mention=TOM, antecedent=None)
-    desk.do("mention", mention=IT, valid=False)
-    return desk
+    page = table([tale(), story(), tale("untouched")])
+    page.do("link", mention=SHE, antecedent=MARA)
+    page.do("link", mention=HIM, antecedent=TOM)
+    page.do("link", mention=TOM, antecedent=None)
+    page.do("mention", mention=IT, valid=False)
+    return page
 
 
 @pytest.mark.parametrize("name", ["all.conll", "all.conllu", "all.jsonl"])
@@ -137,7 +137,7 @@ def test_answers_alone_read_back_as_partial_labels(answered, cli):
     exported, _, untouched = read_documents("answers.jsonl")
     assert exported == answered.labels() and not untouched.is_annotated and not untouched.partial
     assert set(relations(exported).flat) == {SAME, DIFFERENT} and HER not in exported.mentions
-    assert answered.project.knowledge("tale").relation(HER, BOAT) == UNKNOWN
+    assert answered.project.labels("tale").relation(HER, BOAT) == UNKNOWN
     assert "only jsonlines" in cli("export", "project", "answers.conll", "--answers-only").err
     assert "needs this path" in cli("export", "project", "project/model/model.json").err
     assert cli("export", "project", "done.jsonl", "--completed-only").status == 0
@@ -155,10 +155,10 @@ def test_a_long_text_is_annotated_in_parts_and_exported_whole(table, cli):
     filler = [["the", "rain", "fell", "."]] * 1100
     book = Document.from_sentences("book", [["Mara", "left", "."], *filler, ["Mara", "saw", "Mara", "."]])
     labelled = replace(book, id="gold", cluster_spans=[[(3, 5), (4399, 4401)], [(0, 1)], [(4403, 4404)]])
-    desk = table([book, labelled])
-    start = desk.project.places["book (part 2)"].window.start
-    desk.do("complete", document="book (part 1)", clusters=[[(0, 1)]])
-    desk.do("complete", document="book (part 2)", clusters=[[(at - start, at - start + 1)] for at in (4403, 4405)])
+    page = table([book, labelled])
+    start = page.project.places["book (part 2)"].window.start
+    page.do("complete", document="book (part 1)", clusters=[[(0, 1)]])
+    page.do("complete", document="book (part 2)", clusters=[[(at - start, at - start + 1)] for at in (4403, 4405)])
     cli("export", "project", "out.jsonl")
     whole, gold = read_documents("out.jsonl")
     assert whole.cluster_spans == (((0, 1), (4403, 4404)), ((4405, 4406),)) and gold == labelled
@@ -190,11 +190,11 @@ def test_a_text_is_known_by_any_path_and_its_file_is_never_exported_over(cli, tm
 
 
 def test_a_named_singleton_is_exported_even_if_the_scheme_drops_them(table, cli, tmp_path):
-    desk = table([tale()])
-    desk.do("mention", mention=(1, 2), valid=True)
+    page = table([tale()])
+    page.do("mention", mention=(1, 2), valid=True)
     for other in (MARA, HER, BOAT, SHE, IT, TOM, HIM):
-        desk.do("pair", mention=(1, 2), other=other, same=False)
-    learning.start_from(desk.project, None, None, singletons=False)
+        page.do("pair", mention=(1, 2), other=other, same=False)
+    learning.start_from(page.project, None, None, singletons=False)
     assert cli("export", "project", "out.jsonl").status == 0
     assert (1, 2) in read_documents(tmp_path / "out.jsonl")[0].mentions
 

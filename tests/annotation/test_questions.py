@@ -14,84 +14,117 @@ TEXTS = [document.unlabelled() for document in SAMPLE.train[:4]]
 @pytest.mark.parametrize("given_mentions", [False, True])
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_strategy_asks_until_nothing_is_left_and_never_twice(table, strategy, given_mentions):
-    desk, asked = table([story().unlabelled(given_mentions)], strategy=strategy).score(), []
-    while question := desk.score().question():
+    page, asked = table([story().unlabelled(given_mentions)], strategy=strategy).score(), []
+    while question := page.score().question():
         assert question not in asked
         asked.append(question)
-        desk.accept(question)
-    assert len(asked) > given_mentions and not desk.get("question", author="ana")["waiting"]
+        page.accept(question)
+    assert len(asked) > given_mentions and not page.get("question", author="ana")["waiting"]
 
 
 def test_the_first_question_needs_one_scored_document(table):
-    desk = table(TEXTS)
-    assert desk.get("question", author="ana")["waiting"] and desk.question() is None
-    assert desk.score(most=1).question() and len(desk.desk.shortlist.scored) == 1
+    page = table(TEXTS)
+    assert page.get("question", author="ana")["waiting"] and page.question() is None
+    assert page.score(most=1).question() and len(page.team.shortlist.scored) == 1
 
 
 def test_a_short_shortlist_comes_round_to_every_document(table):
-    desk, seen = table(TEXTS, shortlist=2), set()
+    page, seen = table(TEXTS, shortlist=2), set()
     for _ in range(4):
-        seen |= desk.score().desk.shortlist.scored.keys()
-        assert len(desk.desk.shortlist.scored) == 2
-        with desk.desk.lock:
-            desk.desk.take_new_model()
+        seen |= page.score().page.shortlist.scored.keys()
+        assert len(page.team.shortlist.scored) == 2
+        with page.team.lock:
+            page.team.take_new_model()
     assert len(seen) == 4
 
 
 def test_two_people_get_different_documents(table):
-    desk = table(TEXTS).score()
-    assert desk.question("ana")["document"] != desk.question("ben")["document"]
+    page = table(TEXTS).score()
+    assert page.question("ana")["document"] != page.question("ben")["document"]
 
 
 def test_reading_goes_in_order_and_leaves_out_what_answers_imply(table):
-    desk = table([story().unlabelled(keep_mentions=True)]).score()
-    desk.do("pair", document="story", mention=SHE, other=HER, same=True)
+    page = table([story().unlabelled(keep_mentions=True)]).score()
+    page.do("pair", document="story", mention=SHE, other=HER, same=True)
     asked = []
-    while question := desk.question(document="story"):
+    while question := page.question(document="story"):
         asked.append(tuple(question["mention"]))
-        desk.do("link", document="story", mention=question["mention"], antecedent=None)
+        page.do("link", document="story", mention=question["mention"], antecedent=None)
     assert asked == [HER, BOAT, IT]  # The first mention has no choice.
 
 
 def test_an_answer_changes_the_next_choices_at_once(table):
-    desk = table([story().unlabelled(keep_mentions=True)]).score()
-    desk.do("link", document="story", mention=HER, antecedent=MARA)
-    desk.do("link", document="story", mention=BOAT, antecedent=None)
-    assert len(desk.question(document="story")["candidates"]) == 2
-    desk.do("pair", document="story", mention=SHE, other=MARA, same=False)
-    assert [each["span"] for each in desk.question(document="story")["candidates"]] == [list(BOAT)]
+    page = table([story().unlabelled(keep_mentions=True)]).score()
+    page.do("link", document="story", mention=HER, antecedent=MARA)
+    page.do("link", document="story", mention=BOAT, antecedent=None)
+    assert len(page.question(document="story")["candidates"]) == 2
+    page.do("pair", document="story", mention=SHE, other=MARA, same=False)
+    assert [each["span"] for each in page.question(document="story")["candidates"]] == [list(BOAT)]
 
 
 def test_an_added_mention_and_an_undone_answer_are_asked_about_next(table):
-    desk = table([tale(), *TEXTS]).score()
-    desk.do("mention", mention=(9, 13), valid=True)
-    question = desk.question()
+    page = table([tale(), *TEXTS]).score()
+    page.do("mention", mention=(9, 13), valid=True)
+    question = page.question()
     assert (question["document"], question["mention"]) == ("tale", [9, 13])
-    entry = desk.accept(question)
-    assert desk.question() != question
-    desk.do("undo", entry=entry)
-    assert desk.question()["mention"] == question["mention"]
-    assert Span(9, 13) in desk.score().desk.shortlist.prospect("tale").assessment.spans
+    entry = page.accept(question)
+    assert page.question() != question
+    page.do("undo", entry=entry)
+    assert page.question()["mention"] == question["mention"]
+    assert Span(9, 13) in page.score().page.session.scored("tale").scores.spans
 
 
 def test_texts_added_later_are_asked_about_and_finished_ones_are_not(table):
-    desk = table([story()]).score()
-    assert desk.question() is None
+    page = table([story()]).score()
+    assert page.question() is None
     table([tale()])
-    desk.project.load_new_texts()
-    assert desk.score().question()["document"] == "tale"
+    page.project.load_new_texts()
+    assert page.score().question()["document"] == "tale"
 
 
-def test_retraining_learns_the_answers_and_never_sees_the_test_set(table):
-    desk = table(SAMPLE.train[:6])
-    folder, names = desk.project.folder, [document.id for document in SAMPLE.train[:6]]
-    weights = folder / "model/weights.safetensors"
+def test_retraining_raises_the_test_score_and_never_sees_the_test_set(table):
+    page, names = table(SAMPLE.train[:16]), [document.id for document in SAMPLE.train[:16]]
     for name in names:
-        desk.do("set_aside", document=name, test=True)
-    untrained = learning.retrain(folder, desk.desk.settings)
-    assert untrained["conll_f1"] == untrained["start_conll_f1"]
-    assert weights.read_bytes() == (folder / learning.START).read_bytes()
-    for name in names[1:]:
-        desk.do("set_aside", document=name, test=False)
-    assert learning.retrain(folder, desk.desk.settings)["test"] == names[:1]
-    assert weights.read_bytes() != (folder / learning.START).read_bytes()
+        page.do("set_aside", document=name, test=True)
+    page.background.retrain()
+    untrained = page.get("progress")
+    assert untrained["test_conll_f1"] == untrained["start_conll_f1"] and untrained["test_documents"] == 16
+    for name in names[4:]:
+        page.do("set_aside", document=name, test=False)
+    page.background.retrain()
+    trained = page.get("progress")
+    assert trained["test_conll_f1"] > trained["start_conll_f1"] + 10 and trained["test_documents"] == 4
+
+
+def test_a_pair_is_still_asked_when_a_new_model_no_longer_proposes_its_spans(table, monkeypatch):
+    page = table(TEXTS[:1], strategy="uncertainty").score()
+    question = page.question()
+    monkeypatch.setattr("corefnet.model.mentions._CANDIDATE_FLOOR", 1e9)
+    page.background.retrain()
+    assert not page.score().team.session.scored(question["document"]).scores.spans
+    assert page.question() == question | {"same": False}
+
+
+def test_an_undo_during_scoring_outdates_those_scores(table, monkeypatch):
+    page = table([tale()])
+    entry, score = page.do("mention", mention=(3, 12), valid=True), learning.score
+
+    def score_and_meanwhile_undo(*arguments):
+        page.do("undo", entry=entry)
+        return score(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(learning, "score", score_and_meanwhile_undo)
+        page.background.score_next()
+    assert Span(3, 12) in page.team.session.scored("tale").scores.spans
+    assert Span(3, 12) not in page.score().team.session.scored("tale").scores.spans
+    assert [event.kind for _, event in page.project.pool.log] == ["mention", "undo"]
+
+
+def test_an_undone_pair_and_an_undone_passage_are_asked_again_even_after_a_restart(table):
+    page = table([tale()]).score()
+    page.do("undo", entry=page.do("pair", mention=SHE, other=MARA, same=True))
+    for each in (page, table().score()):
+        assert [each.question()[key] for key in ("kind", "mention", "other")] == ["pair", list(SHE), list(MARA)]
+    page.do("undo", entry=page.do("passage", passage=(0, 5)))
+    assert page.question()["passage"] == table().score().question()["passage"] == [0, 5]

@@ -13,8 +13,8 @@ JSON = {"content-type": "application/json"}
 
 
 def test_malformed_stale_and_oversized_requests_change_nothing(table):
-    desk = table([tale()])
-    good = desk.submission("link", mention=HER, antecedent=MARA)
+    page = table([tale()])
+    good = page.submission("link", mention=HER, antecedent=MARA)
     spans = [[3, 3], [-1, 2], [2, 99], [2], [2.5, 3], ["2", "3"], [True, 3], None, MARA, [0, 10**30]]
     actions = [
         *(good["action"] | {"mention": span} for span in spans),
@@ -38,14 +38,14 @@ def test_malformed_stale_and_oversized_requests_change_nothing(table):
         for change in (*changes, {"seconds": float("nan")}, *({"action": each} for each in actions))
     ]
     for body in (*bodies, "", "{", "[]", "[" * 100_000, b"\xff\xfe"):
-        response = desk.client.post("/api/actions", content=body, headers=JSON)
+        response = page.client.post("/api/actions", content=body, headers=JSON)
         assert response.status_code in (400, 404, 409, 422) and response.json()["error"], body
     for body in (b" " * (MAX_BODY_BYTES + 1), iter([b" " * MAX_BODY_BYTES, b"  "])):
-        assert desk.client.post("/api/actions", content=body, headers=JSON).status_code == 413
-    assert desk.client.post("/api/actions", content=json.dumps(good)).status_code == 415
-    assert desk.client.get("/api/review?author=a&document=none").status_code == 404
-    assert desk.client.get("/project.sqlite").status_code == desk.client.get("/docs").status_code == 404
-    assert not table().project.by_number and desk.send(good).status_code == 200
+        assert page.client.post("/api/actions", content=body, headers=JSON).status_code == 413
+    assert page.client.post("/api/actions", content=json.dumps(good)).status_code == 415
+    assert page.client.get("/api/review?author=a&document=none").status_code == 404
+    assert page.client.get("/project.sqlite").status_code == page.client.get("/docs").status_code == 404
+    assert not table().project.entries and page.send(good).status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -8,18 +8,18 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from corefnet import Document
-from corefnet.active.assessment import assess
-from corefnet.active.oracle import simulation
+from corefnet.active.scores import score_document
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
-from corefnet.prediction import predict
+from corefnet.document.windows import WHOLE_MENTIONS
+from corefnet.inference.prediction import predict
+from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
-from corefnet.windows import WHOLE_MENTIONS
 from tests.helpers import MODELS, SAMPLE, small_model
 
 
 class Calls(TorchFunctionMode):
-    """Counts torch's calls. A loop over mentions or pairs, or a wait for the device inside one, shows as more."""
+    """Counts torch's calls. A session over mentions or pairs, or a wait for the device inside one, shows as more."""
 
     def __init__(self):
         super().__init__()
@@ -71,11 +71,11 @@ def test_the_calls_of_a_step_do_not_grow_with_the_mentions(kind, mentions):
 def test_the_calls_of_a_selection_do_not_grow_with_the_mentions(kind, strategy):
     model, totals = small_model(kind, mentions="gold"), []
     for tokens in (40, 400):
-        loop, _ = simulation([crowd(tokens)], ActiveSettings(strategy, seed_pairs=3), seed=0)
-        example = model.prepare(loop.pool.unfinished()[0])
+        session, _ = simulated_session([crowd(tokens)], ActiveSettings(strategy, seed_pairs=3), seed=0)
+        example = model.prepare(session.pool.unfinished()[0])
         with Calls() as calls:
-            loop.rescore({example.document.id: assess(model, example, "gold")})
-            assert loop.query(1)
+            session.rescore({example.document.id: score_document(model, example, "gold")})
+            assert session.query(1)
         totals.append(calls.counts.total())
     assert totals[1] < totals[0] + 40
 

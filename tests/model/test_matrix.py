@@ -4,8 +4,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from corefnet import Document, english
-from corefnet.closure import components
+from corefnet import Document
+from corefnet.document.closure import components
+from corefnet.language import english
 from corefnet.model import decoding
 from corefnet.model.embedders.words import WordEmbedder
 from corefnet.model.losses import matrix_loss

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from corefnet import Document, ModelError, PartialLabels, Span
+from corefnet.inference.prediction import predict
 from corefnet.model import decoding
 from corefnet.model.layers import Dropout
 from corefnet.model.losses import IMPOSSIBLE, ranking_loss, right_antecedents
 from corefnet.model.targets import Targets, span_tensor
-from corefnet.prediction import predict
 from tests.helpers import SAMPLE, small_model, story
 
 VARIANTS = [

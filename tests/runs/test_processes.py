@@ -51,6 +51,7 @@ def test_two_ranks_count_each_document_once(tmp_path):
         "embeddings=corpus",
         "trainer.devices=2",
         "active.rounds=2",
+        "trainer.enable_progress_bar=true",  # It reads the logged metrics on the first rank alone.
     )
     result = subprocess.run([*TRAIN, *ACTIVE, *options], cwd=tmp_path, capture_output=True, text=True, timeout=240)
     assert result.returncode == 0 and result.stdout.count("The model is in") == 1, result.stderr

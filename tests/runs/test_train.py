@@ -7,12 +7,12 @@ import pytest
 import torch
 
 from corefnet import Document, Resolver
-from corefnet.active.oracle import simulation
 from corefnet.active.settings import ActiveSettings
 from corefnet.cli.main import main
 from corefnet.corpus import write_documents
 from corefnet.locations import CONF
 from corefnet.model.saving import load_model
+from corefnet.simulation.annotator import simulated_session
 from corefnet.training.module import CorefModule
 from tests.helpers import QUICK, SAMPLE, story
 
@@ -131,7 +131,7 @@ def test_own_files_hold_out_a_fifth_and_keep_singletons(cli, tmp_path):
 
 
 def test_partial_labels_train_from_files(cli, tmp_path):
-    write_documents(simulation(SAMPLE.train, ActiveSettings(), 0)[0].pool.labelled(), tmp_path / "answers.jsonl")
+    write_documents(simulated_session(SAMPLE.train, ActiveSettings(), 0)[0].pool.labelled(), tmp_path / "answers.jsonl")
     write_documents(SAMPLE.dev, tmp_path / "dev.conllu")
     assert cli("train", *OWN_FILES, "model=ranking", "data.train=answers.jsonl", "data.dev=dev.conllu").status == 0
     assert metrics(tmp_path / "run")["also"][0]["dev"]["conll_f1"] > 0

@@ -19,6 +19,7 @@ def annotate(table):
     table.do("mention", mention=(3, 4), valid=True)
     table.do("boundary", mention=(3, 4), to=BOAT)
     table.do("group", clusters=[[BOAT, IT], [TOM]])
+    table.do("link", mention=TOM, antecedent=None, rejected=MARA, accepted=False)
     table.do("skip", mention=HIM)
     table.do("undo", entry=table.do("link", mention=HIM, antecedent=TOM))
     table.do("passage", passage=(0, 5))

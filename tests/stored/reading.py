@@ -22,6 +22,6 @@ def observed(folder):
         resolver = Resolver.load(folder / name, "cpu")
         scores[name] = [resolver.score_pair(document, *pair) for pair in pairs]
     with Project(folder / "project") as project:
-        log = [f"{each.author} {each.time} {each.seconds} {each.action.kind}" for each in project.by_number.values()]
-        labels = {name: str(to_record(known.document)) for name, known in project.pool.knowledge.items()}
-        return plain({"scores": scores, "log": log, "labels": labels, "test": sorted(project.test)})
+        log = [f"{each.author} {each.time} {each.seconds} {each.action.kind}" for each in project.entries]
+        labels = {name: str(to_record(known.document)) for name, known in project.pool.labels.items()}
+        return plain({"scores": scores, "log": log, "labels": labels, "test": list(project.pool.test_documents())})

@@ -1,11 +1,12 @@
 """What every embedder offers the models."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
 from corefnet.document import Document
+from corefnet.model.kinds import EMBEDDERS
 
 Inputs = dict[str, Tensor]
 
@@ -18,8 +19,13 @@ class Embedded(NamedTuple):
 
 
 class Embedder(nn.Module):
+    kind: ClassVar[str]
     width: int
     attention_channels: int = 0
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            EMBEDDERS[cls.kind] = cls
 
     def prepare(self, document: Document) -> Inputs:
         """The CPU tensors that `forward` needs and that training does not change."""
@@ -29,7 +35,7 @@ class Embedder(nn.Module):
         raise NotImplementedError
 
     def describe(self) -> dict[str, Any]:
-        """Plain values from which `corefnet.model.saving` rebuilds this embedder, without its weights."""
+        """Its ``kind``, and the plain arguments that build it again without its weights."""
         raise NotImplementedError
 
     def adapt(self, documents: Sequence[Document]) -> None:

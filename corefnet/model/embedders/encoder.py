@@ -14,9 +14,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from corefnet import english
 from corefnet.document import Document
 from corefnet.errors import ConfigError, DownloadError, ModelError
+from corefnet.language import english
 
 HUB_TIMEOUT_SECONDS = 8
 MAX_PIECES = 16

@@ -18,6 +18,7 @@ _SHAPES = 4
 class SubwordEmbedder(Embedder):
     """A token is the mean of its pieces' rows, its last piece's row (which holds the suffix), and its shape."""
 
+    kind = "subwords"
     table: Tensor
     step: Tensor
 
@@ -53,7 +54,7 @@ class SubwordEmbedder(Embedder):
     def describe(self) -> dict[str, Any]:
         rows, dimensions = self.table.shape
         return {
-            "kind": "subwords",
+            "kind": self.kind,
             "name": self.name,
             "rows": rows,
             "dimensions": dimensions,

@@ -44,6 +44,7 @@ class TransformerSettings:
 
 
 class TransformerEmbedder(Embedder):
+    kind = "transformer"
     mean: Tensor
     scale: Tensor
 
@@ -91,7 +92,7 @@ class TransformerEmbedder(Embedder):
         self.precision = precision
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "transformer", **json.loads(json.dumps(asdict(self.settings)))}
+        return {"kind": self.kind, **json.loads(json.dumps(asdict(self.settings)))}
 
     def save_encoder(self, folder: Path) -> None:
         encoders.copy_encoder(str(self.folder or self.settings.name), folder)

@@ -14,6 +14,7 @@ from corefnet.model.embedders.base import Embedded, Embedder, Inputs
 class WordEmbedder(Embedder):
     """The first ``trainable`` words train. The rest keep their vectors, and cost the optimiser nothing."""
 
+    kind = "words"
     frozen: Tensor
 
     def __init__(self, words: Sequence[str], trainable: int, width: int, lowercase: bool) -> None:
@@ -42,7 +43,7 @@ class WordEmbedder(Embedder):
 
     def describe(self) -> dict[str, Any]:
         sizes = {"trainable": len(self.trained), "width": self.width}
-        return {"kind": "words", **sizes, "lowercase": self.lowercase, "words": self.words}
+        return {"kind": self.kind, **sizes, "lowercase": self.lowercase, "words": self.words}
 
     def prepare(self, document: Document) -> Inputs:
         def row(token: str) -> int:

@@ -26,9 +26,10 @@ from corefnet.runs.curves import write_curve
 from corefnet.runs.folders import CONFIG, new_folder
 from corefnet.runs.models import make_embedder
 from corefnet.runs.study.cells import run_cell
-from corefnet.runs.study.design import FULL, Cell, StudySettings, other_prices, plan, split_settings
-from corefnet.runs.study.results import CellResult
+from corefnet.runs.study.design import FULL, Cell, other_prices, plan, split_settings
 from corefnet.runs.tracking import tracking
+from corefnet.simulation.protocols import StudySettings
+from corefnet.simulation.results import CellResult
 from corefnet.training.fitting import flushing_denormals
 
 log = logging.getLogger(__name__)
@@ -139,20 +140,13 @@ def _for_report(
         found = []
         for strategy in settings.strategies:
             own = [(cell, result) for cell, result in results if cell.name == strategy]
-            protocol = own[0][0].protocol
-            full = [
-                row
-                for cell, result in results
-                if (cell.name, cell.protocol) == (FULL, protocol)
-                for row in of_split(result.curve)
-            ]
+            cell = own[0][0]
+            references = (result for each, result in results if (each.name, each.protocol) == (FULL, cell.protocol))
             found.append(
                 Curves(
-                    strategy,
-                    own[0][0].run.active.strategy,
-                    protocol,
+                    *(strategy, cell.run.active.strategy, cell.protocol, cell.asks_pairs),
                     cells=[of_split(result.repriced(prices) if prices else result.curve) for _, result in own],
-                    full=full,
+                    full=[row for result in references for row in of_split(result.curve)],
                     completed=[result.completed for _, result in own if result.completed],
                     diluted=[row for _, result in own for row in of_split(result.diluted)],
                     shares=[result.shares for _, result in own if result.shares],
@@ -163,8 +157,8 @@ def _for_report(
     singletons = "kept" if corpus.keeps_singletons else "dropped"
     method = (
         f"{first.run.model['kind']} model on {name}, {split} split ({settings.protocol} protocol), "
-        f"{first.run.active.mentions} "
-        f"mentions, singletons {singletons}. Folds {list(settings.folds)}, seeds {list(settings.seeds)}."
+        f"{first.run.active.mentions} mentions, singletons {singletons}. "
+        f"Folds {list(settings.folds)}, seeds {list(settings.seeds)}."
     )
     repriced = {label: curves(prices) for label, prices in other_prices(settings, first.run.active.prices).items()}
     return Study(method, settings.metric, curves(), repriced, sum(result.contradictions for _, result in results))

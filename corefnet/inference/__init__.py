@@ -1,0 +1,1 @@
+"""A model over texts of any length and number."""

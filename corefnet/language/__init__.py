@@ -1,0 +1,1 @@
+"""What is known of text by rule: tokens, sentences, names and pronouns."""

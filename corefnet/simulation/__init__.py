@@ -1,0 +1,1 @@
+"""Active learning with a scripted annotator, and the studies that compare strategies."""
