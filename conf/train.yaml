@@ -27,6 +27,13 @@ data:
   skip_broken: false
   genres: null
   also: []
+  train_documents: null
+  train_tokens: null
+  scored_tokens: null
+  skip_test: false
+  gap: false
+  swap: []
+  teacher: null
 
 # A run makes its own folder, so Hydra needs none.
 hydra:

@@ -7,3 +7,4 @@ overlap: 96
 tune: frozen
 lora_rank: 16
 cache: true
+revision: null

@@ -19,3 +19,4 @@ optimiser:
   final_share: 1.0
   average: null
   batch_tokens: 0
+  pull: null

@@ -17,3 +17,4 @@ optimiser:
   final_share: 0.1
   average: 0.98
   batch_tokens: 0
+  pull: null

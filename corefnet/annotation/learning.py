@@ -47,7 +47,7 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
     if singletons is not None:
         model.schemes[model.default_scheme].keeps_singletons = singletons
     weights = saving.weights_file(model)
-    is_described = has_model and saving.read_description(folder / MODEL) == saving.describe(model)
+    is_described = has_model and saving.describe(saving.load_model(folder / MODEL)) == saving.describe(model)
     if is_described and (folder / START).read_bytes() == weights:
         return
     for document in project.pool.unfinished():
@@ -133,8 +133,7 @@ def retrain(folder: Path, settings: ActiveSettings) -> Row:
         module = CorefModule.of(model, PAGE_OPTIMISER, keep_latest=True)
         Learner(module, CorefDataModule(model, []), settings).learn(pool)
     outcome["conll_f1"] = _test_score(model, list(test.values()))
-    with replacing(folder / MODEL / saving.WEIGHTS) as scratch:
-        scratch.write_bytes(saving.weights_file(model))
+    saving.update_model(model, folder / MODEL)
     return outcome
 
 

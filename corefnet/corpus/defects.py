@@ -17,6 +17,8 @@ class Defect(Enum):
     BROKEN_DOCUMENT = "document(s) skipped because of an unbalanced bracket"
     UNFINISHED_DOCUMENT = 'document(s) lack "#end document" and may be cut short; read as far as they go'
     DISCONTINUOUS_MENTION = "discontinuous mention(s) read as one span, from the first part to the last"
+    SKIPPED_DISCONTINUOUS = "discontinuous mention(s) left out"
+    WIDENED_MENTION = "mention(s) begin or end inside a token, and were widened to whole tokens"
     EMPTY_MENTION = "mention(s) left out because they hold no token (zeros, nulls or blanks)"
     EMPTY_TOKEN = 'empty token(s) read as "_"'
     IGNORED_PREDICTIONS = 'document(s) also hold "predicted_clusters"; "clusters" was read'

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corefnet.corpus import knowtator, pronouns
+from corefnet.corpus.defects import Defects
 from corefnet.corpus.formats import read_documents
 from corefnet.document import Document
 from corefnet.errors import ConfigError, DownloadError, InputError
@@ -16,13 +18,16 @@ from corefnet.settings import unknown_choice
 log = logging.getLogger(__name__)
 
 SPLITS = ("train", "dev", "test")
-DOWNLOADS = {"litbank": "litbank/", "ontogum": "gum/"}
+DOWNLOADS = {"litbank": "litbank/", "ontogum": "gum/", "craft": "craft/", "gap": "gap/", "winobias": "winobias/"}
 _HOST = "https://raw.githubusercontent.com"
 # A file's place in the data folder is its folder here, then its path in the pinned commit.
 _COMMITS = {
     "litbank/coref/": "dbamman/litbank/3e50db0ffc033d7ccbb94f4d88f6b99210328ed8",
     "litbank/data/": "dbamman/lrec2020-coref/e30de53743d36d1ea2c9e7292c69477fa332713c",
     "gum/": "amir-zeldes/gum/72ce5ac14978a324c2fd18d49484e65292cbe316",
+    "craft/": "UCDenver-ccp/CRAFT/2abe82b8bb8089448b84937d5f61d8c218011322",
+    "gap/": "google-research-datasets/gap-coreference/83135f26025cdd705c04f77e940d0c9201116b80",
+    "winobias/": "uclanlp/corefBias/0bce984dd081bbc10b0622f326727a024c607895",
 }
 _HERE = Path(__file__).parent
 
@@ -113,6 +118,27 @@ def ontogum(root: Path | None = None) -> Corpus:
         elif (item := re.fullmatch(r"\s*\* (\S+)\s*", line)) and not item[1].startswith("GUM_reddit"):
             lists.setdefault(heading, []).append(folder / "coref/ontogum/conllu" / f"{item[1]}.conllu")
     return _corpus("ontogum", [lists[split] for split in SPLITS], "ontonotes", singletons=False)
+
+
+def craft(root: Path | None = None) -> Corpus:
+    """Those of CRAFT's articles that are under a Creative Commons Attribution licence or in the public domain."""
+    folder, defects = _present("craft", root), Defects()
+    allowed = {Path(path).stem for path in checksums("craft")}
+
+    def article(name: str) -> Document:
+        chains, text = f"coreference-annotation/knowtator-2/{name}.xml", f"articles/txt/{name}.txt"
+        return replace(knowtator.read(folder / chains, folder / text, defects), scheme="craft")
+
+    lists = (read_text(folder / f"articles/ids/craft-ids-{split}.txt").split() for split in SPLITS)
+    train, dev, test = ([article(name) for name in names if name in allowed] for names in lists)
+    defects.warn()
+    return Corpus("craft", "craft", train, dev, test, keeps_singletons=False)
+
+
+def gap(root: Path | None = None) -> list[Document]:
+    """GAP's development file as pair labels. Its validation file is for scoring."""
+    path = _present("gap", root) / "gap-development.tsv"
+    return [pronouns.pair_labels(case) for case in pronouns.read_cases(path) or ()]
 
 
 def genre(document: Document) -> str:

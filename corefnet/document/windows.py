@@ -29,6 +29,16 @@ def piece_windows(document: Document) -> list[Span]:
     return [Span(0, size)] if size <= most else cut(document, most * 3 // 4)
 
 
+def opening(document: Document, tokens: int | None) -> Document:
+    """The whole sentences within the first ``tokens``, under the same id and with the same text."""
+    if tokens is None or len(document.tokens) <= tokens:
+        return document
+    window = cut(document, tokens)[0]
+    offsets = document.raw_offsets and document.raw_offsets[: window.end]
+    text = document.text[: offsets[-1][1]] if offsets else None
+    return replace(document.excerpt(window), id=document.id, raw_text=text, raw_offsets=offsets)
+
+
 def cut(document: Document, size: int, overlap: int = 0) -> list[Span]:
     """Stretches of at most ``size`` tokens that cover the document, each starting up to ``overlap`` tokens early.
 

@@ -53,6 +53,27 @@ _NEVER_A_NAME = (
     }
     | {"sir", "madam", "mother", "father", "mamma", "papa", "mom", "mum", "dad", "mr.", "mrs.", "miss", "dr."}
 )
+_FOLLOWS_OBJECT_HER = (
+    (DETERMINERS - {"every"})
+    | PREPOSITIONS
+    | RELATIVES
+    | PRONOUN_GROUP.keys()
+    | set(
+        "and or but so if because while though nor yet not up down out off away back again too now then here there "
+        "today yesterday tomorrow once twice enough anyway ever never how what why is was are were has had have will "
+        "would could should did does be go come leave know see feel say do get something anything nothing".split()
+    )
+)
+_NOT_ADVERBS = frozenset(
+    "family only early daily weekly monthly lovely lonely elderly friendly ugly silly belly ally reply supply".split()
+)
+
+
+def may_be_possessed(following: Sequence[str]) -> bool:
+    """Whether the words after a "her" may begin what she possesses, going by the first alone."""
+    word = following[0].lower() if following else "."
+    is_adverb = word.endswith("ly") and word not in _NOT_ADVERBS
+    return word[0].isalnum() and not is_adverb and word not in _FOLLOWS_OBJECT_HER
 
 
 def is_pronoun(words: Sequence[str]) -> bool:

@@ -11,20 +11,6 @@ _REPLACED = frozenset({"he", "him", "his", "she", "her", "hers", "it", "its", "t
 _POSSESSIVE = frozenset({"his", "hers", "its", "their", "theirs"})
 _ENDS_A_NAME = english.RELATIVES | {"(", ";", ":", "--", "—"}
 _CONTRACTIONS = {"re": " are", "ve": " have", "ll": " will"}
-_FOLLOWS_OBJECT_HER = (
-    (english.DETERMINERS - {"every"})
-    | english.PREPOSITIONS
-    | english.RELATIVES
-    | english.PRONOUN_GROUP.keys()
-    | set(
-        "and or but so if because while though nor yet not up down out off away back again too now then here there "
-        "today yesterday tomorrow once twice enough anyway ever never how what why is was are were has had have will "
-        "would could should did does be go come leave know see feel say do get something anything nothing".split()
-    )
-)
-_NOT_ADVERBS = frozenset(
-    "family only early daily weekly monthly lovely lonely elderly friendly ugly silly belly ally reply supply".split()
-)
 _DEEPEST_NESTING = 3
 
 
@@ -129,5 +115,4 @@ class _Rewriter:
             return False
         if pronoun in self.phrase_starts:
             return True
-        is_adverb = following.endswith("ly") and following not in _NOT_ADVERBS
-        return not (is_adverb or following in _FOLLOWS_OBJECT_HER or pronoun + 1 in self.mention_starts)
+        return english.may_be_possessed([following]) and pronoun + 1 not in self.mention_starts

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
-from corefnet.files import is_scratch, read_text, replacing
+from corefnet.files import is_scratch, read_text, replacing, write_text
 from corefnet.locations import CHECKPOINTS, PROJECT_FILE, released_names
 from corefnet.model import matrix, ranking  # noqa: F401 (importing them makes their kinds known)
 from corefnet.model.base import CorefModel, Scheme
@@ -24,13 +24,15 @@ from corefnet.model.embedders.transformer import TransformerEmbedder, Transforme
 from corefnet.model.kinds import EMBEDDERS, MODELS, class_of
 from corefnet.settings import parse_settings
 
-FORMAT, FORMAT_VERSION = "corefnet-model", 1
+FORMAT, FORMAT_VERSION = "corefnet-model", 2
 DESCRIPTION, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 #: Where a Lightning checkpoint keeps the model that its run would save.
 CHECKPOINT_KEY = "corefnet"
 
 #: The model settings that trained weights depend on.
 SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
+# A copy of the first release's en-literary holds no weights, and stands for those of that release's en.
+_FIRST_EN = CHECKPOINTS / "first-release" / "en.safetensors"
 _SIZES = ("hidden_size", "pair_size", "trainable", "width", "rows", "dimensions")
 
 Description = dict[str, Any]
@@ -99,11 +101,23 @@ def save_model(model: CorefModel, folder: str | Path, with_encoder: bool = False
         raise InputError(f"{folder}: it already holds something, so it was left alone. Choose a new or empty folder.")
     with replacing(folder.resolve()) as scratch:
         scratch.mkdir()
-        (scratch / DESCRIPTION).write_text(json.dumps(describe(model), indent=1) + "\n", encoding="utf-8")
-        (scratch / WEIGHTS).write_bytes(weights_file(model))
+        _write(model, scratch, [])
         # A model that came with its encoder is probably on a machine that cannot fetch one.
         if isinstance(model.embedder, TransformerEmbedder) and (with_encoder or model.embedder.folder):
             model.embedder.save_encoder(scratch / ENCODER)
+
+
+def update_model(model: CorefModel, folder: Path) -> None:
+    """Replace a folder's weights and thresholds in place. It holds a model that loads, wherever this is cut short."""
+    _write(model, folder, [hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()])
+
+
+def _write(model: CorefModel, folder: Path, earlier_checksums: list[str]) -> None:
+    weights = weights_file(model)
+    checksums = [hashlib.sha256(weights).hexdigest(), *earlier_checksums]
+    write_text(folder / DESCRIPTION, json.dumps(describe(model) | {"weights_sha256": checksums}, indent=1) + "\n")
+    with replacing(folder / WEIGHTS) as scratch:
+        scratch.write_bytes(weights)
 
 
 def locate(name: str | Path) -> Path:
@@ -146,6 +160,8 @@ def load_model(name: str | Path) -> CorefModel:
         model.load_state_dict(weights)
     if not all(values.isfinite().all() for values in model.parameters()):
         raise ModelError(f"{path}: the model is damaged; some weights are not numbers. Copy it again.")
+    if not any(values.any() for values in model.parameters()):  # Version 1 has no checksum to tell.
+        raise ModelError(f"{path}: the model is damaged; all its weights are zero. Copy it again.")
     return model.eval()
 
 
@@ -191,15 +207,22 @@ def _read_folder(folder: Path) -> tuple[Description, Mapping[str, Tensor]]:
     except ValueError:
         raise ModelError(f"{folder / DESCRIPTION}: the file is truncated or damaged. Copy the model again.") from None
     check_format(description, folder)
-    # A released model may be another released model's weights under a different default scheme.
-    shared = description.get("weights_of")
-    path = (CHECKPOINTS / shared if shared in released_names() else folder) / WEIGHTS
+    path = _FIRST_EN if description.get("weights_of") == "en" else folder / WEIGHTS
     if not path.is_file():
         raise ModelError(f"{path}: the file is missing. Copy the whole model folder.")
+    content = path.read_bytes()
     try:
-        return description, safetensors.torch.load_file(path)
+        weights = safetensors.torch.load(content)
     except safetensors.SafetensorError:
         raise ModelError(f"{path}: the file is truncated or damaged. Copy the model again.") from None
+    if description["format_version"] > 1 and hashlib.sha256(content).hexdigest() not in description.pop(
+        "weights_sha256"
+    ):
+        raise ModelError(
+            f"{path}: the file is damaged or belongs to another model; its checksum is not the one in {DESCRIPTION}. "
+            "Copy the whole model folder again."
+        )
+    return description, weights
 
 
 def _is_whole_archive(path: Path) -> bool:

@@ -28,7 +28,7 @@ _RESERVED = {
 
 @dataclass(frozen=True)
 class DataSettings:
-    name: Literal["sample", "litbank", "ontogum", "ontonotes", "files"] = "sample"
+    name: Literal["sample", "litbank", "ontogum", "ontonotes", "files", "craft"] = "sample"
     fold: int = bounded(0, ge=0, le=9)
     root: str | None = None
     language: Literal["english", "chinese", "arabic"] = "english"
@@ -41,6 +41,18 @@ class DataSettings:
     also: tuple[Literal["litbank", "ontogum"], ...] = ()
     #: A function of your own, as "module.name", that reads each of the files.
     reader: str | None = None
+    #: Train on a fixed random choice of this many documents of the run's own corpus.
+    train_documents: int | None = bounded(None, gt=0)
+    #: Keep only each document's whole sentences within this many tokens: in training, and in dev and test.
+    train_tokens: int | None = bounded(None, gt=0)
+    scored_tokens: int | None = bounded(None, gt=0)
+    #: Leave the test split alone, as when choosing settings.
+    skip_test: bool = False
+    #: More to train on: GAP's development file, and copies of these corpora with genders and first names swapped.
+    gap: bool = False
+    swap: tuple[Literal["litbank", "ontogum", "gap"], ...] = ()
+    #: A model that labels GAP's texts and those of ``also`` in the scheme of the run's own corpus, to train on too.
+    teacher: str | None = None
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,10 @@ from corefnet.corpus.jsonl import to_record
 from corefnet.corpus.named import SPLITS, Corpus
 from corefnet.corpus.sample import sample
 from corefnet.document import Document
+from corefnet.document.windows import opening
 from corefnet.errors import ConfigError, InputError
 from corefnet.runs.config import DataSettings
+from corefnet.runs.more_data import with_more_data
 from corefnet.settings import imported, unknown_choice
 from corefnet.training.data import training_pieces
 
@@ -36,13 +38,23 @@ def load_corpora(settings: DataSettings, source: Source | None = None) -> list[C
     for option, corpus in (("fold", "litbank"), ("genres", "ontogum")):
         if getattr(settings, option) and corpus not in names:
             raise ConfigError(f"data.{option} applies to {corpus}, which this run does not use. Remove it.")
-    main, *others = (_load(name, settings, source) for name in names)
+    main, *others = (_shortened(_load(name, settings, source), settings) for name in names)
+    if count := settings.train_documents:
+        if count > len(main.train):
+            raise ConfigError(f"data.train_documents={count} is more than the {len(main.train)} there are. Lower it.")
+        main = replace(main, train=random.Random(0).sample(main.train, count))
     main = replace(main, train=training_pieces(main.train))  # Here already, so that a pool holds the pieces too.
     if settings.singletons:
         main = replace(main, keeps_singletons=settings.singletons == "keep")
     if len({corpus.scheme for corpus in (main, *others)}) < len(names):
         raise ConfigError(f"data.also names a corpus in the same scheme as {settings.name}. Join them with data=files.")
-    return [main, *others]
+    return with_more_data([main, *others], settings)
+
+
+def _shortened(corpus: Corpus, settings: DataSettings) -> Corpus:
+    dev, test = ([opening(each, settings.scored_tokens) for each in split] for split in (corpus.dev, corpus.test))
+    train = [opening(document, settings.train_tokens) for document in corpus.train]
+    return replace(corpus, train=train, dev=dev, test=[] if settings.skip_test else test)
 
 
 def digest(corpora: Sequence[Corpus]) -> str:
@@ -62,6 +74,8 @@ def _load(name: str, settings: DataSettings, source: Source | None) -> Corpus:
         return named.litbank(settings.fold, root)
     if name == "ontogum":
         return _of_genres(named.ontogum(root), settings.genres)
+    if name == "craft":
+        return named.craft(root)
     if name == "files":
         return _own_files(settings, source)
     if root is None:

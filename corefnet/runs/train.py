@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
 from corefnet.training.evaluation import Results, evaluate
 from corefnet.training.fitting import LAST_CHECKPOINT, fit, flushing_denormals, make_trainer
-from corefnet.training.module import CorefModule
+from corefnet.training.module import DEFAULT_PULL, CorefModule
 
 log = logging.getLogger(__name__)
 
@@ -100,9 +100,10 @@ def prepare(settings: RunSettings, corpora: Sequence[Corpus]) -> tuple[CorefModu
     labelled = [document for corpus in corpora for document in corpus.train]
     dev = [document for corpus in corpora for document in corpus.dev]
     partial = settings.is_active or any(document.partial for document in labelled)
-    module = CorefModule.of(
-        model, settings.optimiser, partial=partial, keep_latest=settings.is_active, seed=settings.seed
-    )
+    optimiser = settings.optimiser
+    if optimiser.pull is None and settings.init_from and not settings.is_active:
+        optimiser = replace(optimiser, pull=DEFAULT_PULL)
+    module = CorefModule.of(model, optimiser, partial=partial, keep_latest=settings.is_active, seed=settings.seed)
     progress = settings.trainer.get("enable_progress_bar", True)
     return module, CorefDataModule(model, labelled, dev, settings.optimiser.batch_tokens, settings.seed, progress)
 

@@ -21,6 +21,7 @@ from corefnet.training.data import Batch, CorefDataModule
 from corefnet.training.evaluation import Results, evaluate, main_report, predicting
 
 _ACTIVE_AVERAGE = 0.98
+DEFAULT_PULL = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class OptimiserSettings:
     average: float | None = bounded(None, ge=0, lt=1)
     #: Documents join a batch until it holds this many tokens. 0 is one document a step.
     batch_tokens: int = bounded(0, ge=0)
+    #: The share of the way back to its starting weights that the model goes after each step, so that it keeps what it
+    #: knew. None is `DEFAULT_PULL` in ordinary training with ``init_from``, and otherwise 0.
+    pull: float | None = bounded(None, ge=0, lt=1)
 
 
 def _copy_of_weights(model: CorefModel) -> dict[str, Tensor]:
@@ -74,6 +78,7 @@ class CorefModule(pl.LightningModule):
         self.tunes = True
         self._start: dict[str, Tensor] = {}
         self._first_step = 0
+        self._anchor = _copy_of_weights(self.model) if self.settings.pull else {}
 
     @classmethod
     def of(cls, model: CorefModel, optimiser: OptimiserSettings | None = None, **options: Any) -> "CorefModule":
@@ -132,6 +137,7 @@ class CorefModule(pl.LightningModule):
         return loss
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
+        self._pull()
         self.average.update(self.global_step - self._first_step)
         # Here rather than in on_train_epoch_end, which Lightning calls after the callbacks that need the result.
         trainer = self.trainer
@@ -141,6 +147,14 @@ class CorefModule(pl.LightningModule):
             or trainer.should_stop
         ):
             self._finish_epoch()
+
+    @torch.no_grad()
+    def _pull(self) -> None:
+        """In step with the learning rate, so that the balance between the two holds as it falls."""
+        group = self.trainer.optimizers[0].param_groups[0]
+        for name, weight in self.model.named_parameters() if self._anchor else ():
+            self._anchor[name] = self._anchor[name].to(weight)
+            weight.lerp_(self._anchor[name], (self.settings.pull or 0) * group["lr"] / group["full_lr"])
 
     def _finish_epoch(self) -> None:
         loss = float(self.trainer.strategy.reduce(torch.stack(self._losses).mean()))
@@ -190,11 +204,12 @@ class CorefModule(pl.LightningModule):
             "format_version": saving.FORMAT_VERSION,
             **self._kept,
             "average": self.average.values,
+            "anchor": self._anchor,
             "latest_schemes": saving.describe_schemes(self.model),
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         state = checkpoint[saving.CHECKPOINT_KEY]
         self._kept = {key: state[key] for key in self._kept}
-        self.average.values = state["average"]
+        self.average.values, self._anchor = state["average"], state.get("anchor", {})
         self.model.schemes = saving.parse_schemes(state["latest_schemes"])

@@ -21,6 +21,13 @@ from corefnet.language import english
 HUB_TIMEOUT_SECONDS = 8
 MAX_PIECES = 16
 _MAX_CHARACTERS = 200
+_ROBERTA_BASE = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
+#: The hub commits of the encoders that the released models and the recipes use.
+PINNED = {
+    "roberta-base": _ROBERTA_BASE,
+    "FacebookAI/roberta-base": _ROBERTA_BASE,
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+}
 
 
 @dataclass
@@ -63,10 +70,11 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
     return loaded
 
 
-def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
+def from_pretrained(loader: Any, name: str, revision: str | None = None, **options: Any) -> Any:
     """Load from a folder or the hub's cache, and ask the hub only if that fails."""
     import huggingface_hub as hub
 
+    options["revision"] = revision = revision or PINNED.get(name, "main")
     try:
         return _load(loader, name, local_files_only=True, **options)
     except Exception as error:  # transformers raises many unrelated types for missing and damaged files.
@@ -76,7 +84,7 @@ def from_pretrained(loader: Any, name: str, **options: Any) -> Any:
             ) from None
     try:
         # The client's own retries take minutes, so one short request goes first.
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=HUB_TIMEOUT_SECONDS)
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json", revision=revision), timeout=HUB_TIMEOUT_SECONDS)
         return _load(loader, name, **options)
     except Exception as error:
         raise DownloadError(
@@ -91,13 +99,16 @@ def _first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 
 
-def load_encoder(name: str, depth: int, attention: bool) -> Encoder:
+def load_encoder(name: str, depth: int, attention: bool, revision: str | None = None) -> Encoder:
     """Load an encoder's first ``depth`` layers, frozen."""
     from transformers import AutoModel, AutoTokenizer
 
     options = {"attn_implementation": "eager"} if attention else {}
     with torch.random.fork_rng(devices=[]), torch.device("cpu"):
-        network = from_pretrained(AutoModel, name, dtype=torch.float32, **options)
+        network, loading = from_pretrained(
+            AutoModel, name, revision, dtype=torch.float32, output_loading_info=True, **options
+        )
+    unfilled = {weight: key for key, weight in network.named_parameters() if key in loading["missing_keys"]}
     if network.config.is_encoder_decoder:
         network = network.get_encoder()
     layers = network.config.num_hidden_layers
@@ -108,16 +119,23 @@ def load_encoder(name: str, depth: int, attention: bool) -> Encoder:
         del stack[depth:]
     if getattr(network, "pooler", None) is not None:
         network.pooler = None  # Unused, and often randomly initialised.
-    tokeniser = from_pretrained(AutoTokenizer, name)
+    if missing := [unfilled[weight] for weight in network.parameters() if weight in unfilled]:
+        raise ModelError(
+            f'the encoder "{name}" does not fit its class, {type(network).__name__}: its file lacks {len(missing)} of '
+            f'the weights, such as "{missing[0]}". Check "model_type" in its config.json, or choose another encoder.'
+        )
+    if not any(weight.any() for weight in network.parameters()):
+        raise ModelError(f'the encoder "{name}" is damaged; all its weights are zero. Copy or download it again.')
+    tokeniser = from_pretrained(AutoTokenizer, name, revision)
     return Encoder(network.eval().requires_grad_(False), tokeniser, _checksum(network, tokeniser))
 
 
-def copy_encoder(name: str, folder: Path) -> None:
+def copy_encoder(name: str, folder: Path, revision: str | None = None) -> None:
     from transformers import AutoModel, AutoTokenizer
 
     with _quiet_transformers():
-        from_pretrained(AutoModel, name, dtype=torch.float32).save_pretrained(folder)
-        from_pretrained(AutoTokenizer, name).save_pretrained(folder)
+        from_pretrained(AutoModel, name, revision, dtype=torch.float32).save_pretrained(folder)
+        from_pretrained(AutoTokenizer, name, revision).save_pretrained(folder)
 
 
 def _checksum(network: nn.Module, tokeniser: Any) -> str:

@@ -41,6 +41,8 @@ class TransformerSettings:
     lora_rank: int = bounded(16, gt=0, le=1024)
     #: Set once the encoder is loaded, so that a saved model notices another.
     checksum: str | None = None
+    #: A commit, tag or branch on the hub. A saved model holds the commit that it was trained on.
+    revision: str | None = None
 
 
 class TransformerEmbedder(Embedder):
@@ -57,7 +59,7 @@ class TransformerEmbedder(Embedder):
         self.layers, self.heads = settings.layers or (), settings.heads or ()
         self.depth = max(*self.layers, *(layer for layer, _ in self.heads), 1)
         # Held outside the module tree, so that checkpoints carry only the weights that training changes.
-        self.encoder = encoders.load_encoder(source, self.depth, attention=bool(self.heads))
+        self.encoder = encoders.load_encoder(source, self.depth, bool(self.heads), settings.revision)
         if settings.checksum not in (None, self.encoder.checksum):
             raise ModelError(
                 f'the encoder "{source}" has changed since this model was trained on it: its checksum is '
@@ -95,7 +97,7 @@ class TransformerEmbedder(Embedder):
         return {"kind": self.kind, **json.loads(json.dumps(asdict(self.settings)))}
 
     def save_encoder(self, folder: Path) -> None:
-        encoders.copy_encoder(str(self.folder or self.settings.name), folder)
+        encoders.copy_encoder(str(self.folder or self.settings.name), folder, self.settings.revision)
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.tuned.values())
@@ -184,7 +186,7 @@ class TransformerEmbedder(Embedder):
 def _with_defaults(settings: TransformerSettings, source: str) -> TransformerSettings:
     from transformers import AutoConfig
 
-    config = encoders.from_pretrained(AutoConfig, source)
+    config = encoders.from_pretrained(AutoConfig, source, settings.revision)
     depth, frozen = config.num_hidden_layers, settings.tune == "frozen"
     middle = tuple(sorted({max(round(depth * twelfths / 12), 1) for twelfths in (4, 7, 9)}))
     layers = settings.layers or (middle if frozen else (depth,))
@@ -197,4 +199,5 @@ def _with_defaults(settings: TransformerSettings, source: str) -> TransformerSet
     positions = getattr(config, "max_position_embeddings", None) or settings.window
     # RoBERTa's family reserves two positions, which shows as a limit such as 514.
     limit = positions - positions % 8 if positions > 0 else settings.window
-    return replace(settings, layers=layers, heads=heads, window=min(settings.window, limit))
+    revision = config._commit_hash or settings.revision  # A folder has none.
+    return replace(settings, layers=layers, heads=heads, window=min(settings.window, limit), revision=revision)

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /embeddings: glove
+
+data:
+  name: craft
