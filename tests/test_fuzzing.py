@@ -225,7 +225,7 @@ def test_the_deepest_nesting_allowed_is_read(tmp_path):
 
 
 def test_too_many_mentions_and_too_much_unpacked_text(tmp_path, monkeypatch):
-    monkeypatch.setattr("corefnet.document.MAX_MENTIONS", 2)
+    monkeypatch.setattr("corefnet.document.document.MAX_MENTIONS", 2)
     with pytest.raises(InputError, match="more than 2 mentions"):
         Document.from_sentences("a", [["a"] * 3], [[(0, 1), (1, 2), (2, 3)]])
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10**5)

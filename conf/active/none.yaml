@@ -29,7 +29,16 @@ prices:
   correction: 15.57
   document_change: 40.0
   whole_document_share: 1.0
+  word: 0.25
+  check: 3.0
+  drop: 3.0
 restart: false
 steps_per_mention: 0.0
 most_steps: null
 tune_on_dev: true
+editor: false
+passage_tokens: 400
+suggestions: true
+visit_tokens: 400
+copies_tasks: 0
+overlook_rate: 0.0

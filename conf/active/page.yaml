@@ -13,6 +13,7 @@ active:
   steps_per_mention: 0.125
   most_steps: 2000
   tune_on_dev: false
+  editor: true
 optimiser:
   learning_rate: 2e-3
   weight_decay: 0.01

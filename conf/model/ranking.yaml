@@ -7,6 +7,7 @@ model:
   antecedents: 24
   dropout: 0.2
   mentions: both
+  copies: false
 
 epochs: 10
 optimiser:

@@ -19,6 +19,11 @@ class Prices:
     document_change: float = bounded(40.0, ge=0)
     #: Scales the questions of a whole document, since people are probably quicker when they read in order.
     whole_document_share: float = bounded(1.0, ge=0)
+    #: In the editor: reading a word, checking a mention of the final reading, and dropping a wrong proposal. To add
+    #: a mention or change one costs a ``correction``.
+    word: float = bounded(0.25, ge=0)
+    check: float = bounded(3.0, ge=0)
+    drop: float = bounded(3.0, ge=0)
 
     def seconds(self, answer: Event) -> float:
         match answer:
@@ -32,6 +37,14 @@ class Prices:
                 return self.whole_document_share * (
                     answer.questions * self.question + answer.corrections * self.correction
                 )
+            case events.CopiesAnswer():
+                return answer.words * self.word + len(answer.mentions) * self.check + len(answer.dropped) * self.drop
+            case events.Edit():
+                return self.correction if answer.mentions else self.drop * len(answer.dropped)
+            case events.Merge():
+                return self.correction
+            case events.Confirm(passage=(start, end)):
+                return (end - start) * self.word + len(answer.spans) * self.check
         return 0.0  # A passage's questions are answers of their own.
 
 
@@ -39,6 +52,8 @@ def answer_count(answer: Event) -> int:
     """A whole document counts one answer for each of its pairs, as in Miller et al."""
     if isinstance(answer, events.DocumentAnswer):
         return answer.pairs
+    if isinstance(answer, events.Confirm | events.CopiesAnswer):
+        return max(len(answer.spans), 1)
     return int(isinstance(answer, events.Answer) and not isinstance(answer, events.PassageAnswer))
 
 

@@ -85,6 +85,67 @@ class DocumentAnswer(Event, kind="document"):
 
 
 @dataclass(frozen=True)
+class Draft(Event, kind="draft"):
+    """The model's reading of a passage as it was shown. It is no label, and no later model changes it."""
+
+    passage: Span
+    #: Here and below, entity number n is ``clusters[n - 1]``, which is empty if the passage has no mention of it.
+    clusters: tuple[Cluster, ...] = ()
+    doubtful: tuple[Span, ...] = ()
+    #: Whether corrections are carried on to later copies of the same words.
+    suggests: bool = True
+
+
+@dataclass(frozen=True)
+class Edit(Event, kind="edit"):
+    """These spans are mentions of this entity, and those are no mentions. Nothing else changes."""
+
+    entity: int = 0
+    mentions: tuple[Span, ...] = ()
+    dropped: tuple[Span, ...] = ()
+
+    @property
+    def spans(self) -> list[Span]:
+        return [*self.mentions, *self.dropped]
+
+
+@dataclass(frozen=True)
+class CopiesAnswer(Edit, kind="copies"):
+    """An edit of many spans at once, each of which was read in a line of its context."""
+
+    words: int = 0
+
+
+@dataclass(frozen=True)
+class Merge(Event, kind="merge"):
+    entity: int
+    into: int
+
+
+@dataclass(frozen=True)
+class Rename(Event, kind="rename"):
+    entity: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Confirm(Event, kind="confirm"):
+    """The passage has these mentions and no others. All text before it is confirmed already."""
+
+    passage: Span
+    clusters: tuple[Cluster, ...]
+
+
+@dataclass(frozen=True)
+class SecondReading(Event, kind="second"):
+    """Another person's reading of a confirmed passage, with the text before it. It changes no label."""
+
+    passage: Span
+    clusters: tuple[Cluster, ...]
+    done: bool = False
+
+
+@dataclass(frozen=True)
 class Skip(Event, kind="skip"):
     """Do not ask about this span again. It says nothing about the span."""
 
@@ -110,6 +171,8 @@ class Undo(Event, kind="undo"):
 
 
 Answer = PairAnswer | AntecedentAnswer | PassageAnswer | MentionAnswer | BoundaryAnswer | GroupAnswer | DocumentAnswer
+#: What the editor logs.
+Editing = Draft | Edit | Merge | Rename | Confirm | SecondReading
 
 
 class Logged(NamedTuple):

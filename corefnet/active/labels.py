@@ -1,7 +1,7 @@
 """What the events so far imply for one document."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, compress, pairwise
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from corefnet.active import events
 from corefnet.active.contradictions import Fact, sift
 from corefnet.active.events import AntecedentAnswer, Event, MentionAnswer, PairAnswer
+from corefnet.active.marking import Marking
 from corefnet.document import Document, Pair, PartialLabels, Span
 from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, relations
 
@@ -22,6 +23,14 @@ class Labels:
     disputed: frozenset[Span] = frozenset()
     #: Whether the document is set aside, never to be trained on.
     is_test: bool = False
+    #: As the editor's latest event left it.
+    edited: Marking = field(default_factory=Marking, repr=False)
+    #: The passages whose questions are over, even those that a skipped span has left partly unknown.
+    passed: tuple[Span, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def marking(self) -> Marking:
+        return self.edited.following(self.document)
 
     @property
     def partial(self) -> PartialLabels:
@@ -56,7 +65,13 @@ class Labels:
 
     def is_settled(self, mention: Span) -> bool:
         """Whether there is no point in asking for this span's antecedent."""
-        return self.is_answered(mention) or mention in self.disputed or self.is_rejected(mention)
+        is_passed = mention not in self.positions and any(passage.contains(mention) for passage in self.passed)
+        return self.is_answered(mention) or mention in self.disputed or self.is_rejected(mention) or is_passed
+
+    @property
+    def is_put_off(self) -> bool:
+        """Whether the editor's open passage was skipped. Text is read in order, so the rest waits too."""
+        return self.edited.passage in self.disputed
 
     def is_answered(self, mention: Span) -> bool:
         """Whether the labels give this mention an antecedent, or say that it has none."""
@@ -117,17 +132,24 @@ class Labels:
     def after(self, event: Event) -> "Labels":
         match event:
             case events.DocumentAnswer():
-                return Labels(self.document.with_clusters(event.clusters), is_test=self.is_test)
+                return Labels(self.document.with_clusters(event.clusters), is_test=self.is_test, edited=self.edited)
+            case events.Edit() | events.Merge() | events.Confirm():
+                marking = self.marking.after(event)
+                document = marking.written_into(self.document, event.spans if isinstance(event, events.Edit) else ())
+                return replace(self, document=document, edited=marking)
+            case events.Draft() | events.Rename() | events.SecondReading():
+                return replace(self, edited=self.marking.after(event))
             case events.SetAside():
                 return replace(self, is_test=event.test)
             case events.Reopen() if self.document.is_annotated:
-                return Labels(reopened(self.document))
+                return Labels(reopened(self.document), edited=replace(self.marking, read=0, shown=0))
             case _ if self.document.is_annotated:
                 return self
             case events.Skip():
                 return replace(self, disputed=self.disputed | {event.mention})
             case events.PassageAnswer() if not self.document.knows_all_mentions:
-                return self._adding(passages=self._without_skipped(event.passage))
+                read = self._adding(passages=self._without_skipped(event.passage))
+                return replace(read, passed=(*self.passed, event.passage)) if self.disputed else read
             case events.BoundaryAnswer(document=name, mention=old, to=new):
                 moved = self._moving(old, new)
                 return moved.after(MentionAnswer(name, old, False)).after(MentionAnswer(name, new, True))

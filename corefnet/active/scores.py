@@ -30,10 +30,16 @@ class DocumentScores:
     vectors: Tensor
     #: For each mention, the position of the first mention of its predicted entity.
     groups: Tensor
+    #: Whether the model's scheme has entities of one mention.
+    keeps_singletons: bool = True
 
     @cached_property
     def spans(self) -> list[Span]:
         return span_list(self.mentions)
+
+    @cached_property
+    def mean_vector(self) -> Tensor:
+        return self.vectors.float().mean(0)
 
 
 @torch.no_grad()
@@ -49,6 +55,7 @@ def score_document(model: CorefModel, example: Example, source: MentionSource) -
         torch.ones(len(scores.links), device=scores.links.device) if logits is None else logits.sigmoid(),
         scores.vectors,
         scores.mentions.new_tensor(model.group(scores, model.calibration(scores))),
+        model.schemes[scores.scheme].keeps_singletons,
     )
 
 

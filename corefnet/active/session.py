@@ -12,14 +12,15 @@ import torch
 from corefnet.active import events
 from corefnet.active.completion import complete
 from corefnet.active.cost import Totals, answer_count, totals
+from corefnet.active.drafts import draft, next_passage
 from corefnet.active.events import Event
 from corefnet.active.pool import Pool
 from corefnet.active.scores import DocumentScores, ScoredDocument
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import ScoredPool, Strategy, strategy_of
 from corefnet.active.strategies.rules import Visit
-from corefnet.active.tasks import MentionTask, PairTask, PassageTask, Task
-from corefnet.document import Document
+from corefnet.active.tasks import CopiesTask, DocumentTask, EditTask, MentionTask, PairTask, PassageTask, Task
+from corefnet.document import Document, Span
 from corefnet.document.closure import UNKNOWN
 
 #: Whoever answers: one task may bring several events.
@@ -34,6 +35,8 @@ class Seat:
     #: The tasks in hand, the innermost last, and then those that wait.
     begun: list[Task] = field(default_factory=list)
     waiting: list[Task] = field(default_factory=list)
+    #: Single questions in place of the editor.
+    wants_questions: bool = False
 
 
 class Session:
@@ -59,7 +62,7 @@ class Session:
 
     def reseat(self, author: str, only: str | None = None) -> None:
         """Drop an author's tasks, but for what follows from their latest event, if that is in the ``only`` document."""
-        self.seats[author] = Seat()
+        self.seats[author] = Seat(wants_questions=self.seats[author].wants_questions)
         latest = next((event for round, event in reversed(self.pool.log) if round and event.author == author), None)
         if latest and only in (None, latest.document):
             self._follow_up(latest)
@@ -79,17 +82,21 @@ class Session:
             scored = self._scored[document] = ScoredDocument(scored.scores, labels)
         return scored
 
-    def query(self, count: int = 1, among: Iterable[str] | None = None, visiting: str | None = None) -> list[Task]:
+    def query(
+        self, count: int = 1, among: Iterable[str] | None = None, visiting: str | None = None, questions: bool = False
+    ) -> list[Task]:
         """The strategy's best tasks. They depend on the scores, the log and the seed alone.
 
         With several annotators, ``among`` narrows the documents, and ``visiting`` is the one that is open.
         """
-        scored = list(filter(None, (self.scored(document.id) for document in self.pool.unfinished(among))))
+        unfinished = (self.scored(document.id) for document in self.pool.unfinished(among))
+        scored = [each for each in unfinished if each and not each.labels.is_put_off]
         if not scored:
             return []
         generator = torch.Generator().manual_seed(random.Random(f"{self.seed}/{len(self.pool.log)}").getrandbits(62))
         visit = self._visit([each.document for each in scored], visiting)
-        return self.strategy(ScoredPool(scored, visit, self.settings, generator, len(self.pool.log)), count)
+        settings = replace(self.settings, editor=False) if questions else self.settings
+        return self.strategy(ScoredPool(scored, visit, settings, generator, len(self.pool.log)), count)
 
     def _visit(self, names: list[str], visiting: str | None) -> Visit:
         paid = (event.document for round, event in reversed(self.pool.log) if round)
@@ -109,7 +116,9 @@ class Session:
         wanted = (
             self.settings.round_size if self.is_round_over else min(self._answers_left, self._seconds_left / typical)
         )
-        seat.waiting = self._arranged(self.query(math.ceil(wanted), among, seat.document), seat.document)
+        seat.waiting = self._arranged(
+            self.query(math.ceil(wanted), among, seat.document, seat.wants_questions), seat.document
+        )
         return self.current(author)
 
     def current(self, author: str) -> Task | None:
@@ -117,11 +126,18 @@ class Session:
         seat = self.seats[author]
         while seat.begun or seat.waiting:
             seat.begun = seat.begun or [seat.waiting.pop(0)]
-            if self.is_open(task := seat.begun[-1]):
+            if not self.is_open(task := seat.begun[-1]):
+                seat.begun.pop()
+            elif isinstance(task, DocumentTask) and self.uses_editor(author):
+                passage = next_passage(self.pool.labels[task.document], self.settings.passage_tokens)
+                seat.begun.append(EditTask(task.document, passage))
+            else:
                 seat.document = task.document
                 return self._refreshed(task)
-            seat.begun.pop()
         return None
+
+    def uses_editor(self, author: str) -> bool:
+        return (self.settings.editor or not self.strategy.assists) and not self.seats[author].wants_questions
 
     def _arranged(self, tasks: list[Task], visiting: str | None) -> list[Task]:
         order = list(dict.fromkeys([visiting, *(task.document for task in tasks)]))
@@ -129,17 +145,34 @@ class Session:
 
     def _refreshed(self, task: Task) -> Task:
         scored = self.scored(task.document)
+        if isinstance(task, EditTask):
+            marking = self.pool.labels[task.document].marking
+            new = None if marking.passage else self.draft(task.document, task.passage)
+            return EditTask(task.document, marking.passage or task.passage, marking, new)
         return (
             replace(task, proposal=scored.proposal(task.mention)) if scored and isinstance(task, MentionTask) else task
         )
 
+    def draft(self, document: str, passage: Span) -> events.Draft | None:
+        """None while the document has no scores."""
+        if not self.strategy.assists:
+            return events.Draft(document, passage, suggests=False)
+        scored = self.scored(document)
+        return draft(scored, passage, self.settings.suggestions) if scored else None
+
     def is_open(self, query: Task) -> bool:
         """Whether a task is still worth doing, which an answer since it was chosen may have changed."""
         labels = self.pool.labels[query.document]
+        if labels.is_put_off and isinstance(query, EditTask | DocumentTask):
+            return False
         if isinstance(query, PairTask):
             return query.anaphor not in labels.disputed and labels.relation(query.anaphor, query.antecedent) == UNKNOWN
         if isinstance(query, MentionTask):
             return not labels.is_settled(query.mention)
+        if isinstance(query, EditTask):
+            return labels.marking.read == query.passage.start
+        if isinstance(query, CopiesTask):
+            return not any(span in labels.positions or labels.is_rejected(span) for span in query.spans)
         return not labels.document.is_annotated
 
     def record(self, answers: Iterable[Event]) -> None:
@@ -149,7 +182,7 @@ class Session:
             self._answers_left -= answer_count(event)
             self._seconds_left -= prices.seconds(event) + prices.document_change * (event.document not in self._opened)
             self._opened.add(event.document)
-            if self.round:
+            if self.round and not isinstance(event, events.SecondReading):
                 self._follow_up(event)
 
     def _follow_up(self, event: Event) -> None:
@@ -157,6 +190,13 @@ class Session:
         seat, name = self.seats[event.author], event.document
         seat.document = name
         match event, self.pool.log[event.entry - 1].answer if isinstance(event, events.Undo) else None:
+            case events.Draft() | events.Edit() | events.Merge(), _ if not seat.begun:
+                passage = self.pool.labels[name].edited.passage
+                seat.begun = [EditTask(name, passage)] if passage and self.uses_editor(event.author) else []
+            case events.Confirm(), _ if self.strategy.kinds == {"document"} and DocumentTask not in map(
+                type, seat.begun
+            ):
+                seat.begun = [DocumentTask(name)]  # A document that was begun is finished, after a restart too.
             case events.PassageAnswer(), _:
                 seat.begun = [task for task in seat.begun if not isinstance(task, PassageTask)]
             case ((events.MentionAnswer(mention=span, valid=True) | events.BoundaryAnswer(to=span)), _):
@@ -167,6 +207,10 @@ class Session:
                 seat.begun = [PassageTask(name, passage, {})]
             case _, events.PairAnswer(anaphor=anaphor, antecedent=antecedent):
                 seat.begun.append(PairTask(name, anaphor, antecedent))
+            case _, events.Confirm(passage=passage):
+                seat.begun += [EditTask(name, passage)] * self.uses_editor(event.author)
+            case _, events.Skip(mention=span) if span == self.pool.labels[name].edited.passage:
+                seat.begun += [EditTask(name, span)] * self.uses_editor(event.author)
             case _, undone if mention := getattr(undone, "mention", None):
                 seat.begun.append(MentionTask(name, mention, None))
 

@@ -60,6 +60,17 @@ class ActiveSettings:
     most_steps: int | None = bounded(None, gt=0)
     #: Tune thresholds on the dev split, whose labels nobody has paid for.
     tune_on_dev: bool = True
+    #: Raw text and whole documents go to the editor, in passages of about this many tokens, in place of questions.
+    editor: bool = False
+    passage_tokens: int = bounded(400, gt=0)
+    #: Carry each correction on to later copies of the same words.
+    suggestions: bool = True
+    #: auto reads this many tokens of a document before it opens another.
+    visit_tokens: int = bounded(400, gt=0)
+    #: And then asks about all later copies of this many of its terms.
+    copies_tasks: int = bounded(0, ge=0)
+    #: The share of the model's errors that the simulated annotator overlooks in the editor.
+    overlook_rate: float = bounded(0.0, ge=0, le=1)
 
     @property
     def name(self) -> str:
@@ -77,4 +88,5 @@ PAGE = ActiveSettings(
     steps_per_mention=0.125,
     most_steps=2000,
     tune_on_dev=False,
+    editor=True,
 )

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from corefnet.active.events import Draft
+from corefnet.active.marking import Marking
 from corefnet.document import Span
 
 #: The model's antecedent for each mention, with None for "new entity".
 Proposals = Mapping[Span, Span | None]
-TaskKind = Literal["pair", "mention", "passage", "document"]
+TaskKind = Literal["pair", "mention", "passage", "document", "edit", "copies"]
 
 
 @dataclass(frozen=True)
@@ -53,4 +55,28 @@ class DocumentTask:
     pairs: int = 0
 
 
-Task = PairTask | MentionTask | PassageTask | DocumentTask
+@dataclass(frozen=True)
+class EditTask:
+    """Correct the model's reading of the passage that follows the confirmed text, and confirm it."""
+
+    kind: ClassVar[TaskKind] = "edit"
+    document: str
+    passage: Span
+    #: The session fills in these two when the task comes up: the text so far, and the draft if none is logged yet.
+    marking: Marking = field(default_factory=Marking, compare=False)
+    draft: Draft | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class CopiesTask:
+    """These spans, each shown in a line of its context, are taken for mentions of one entity. Strike out the rest."""
+
+    kind: ClassVar[TaskKind] = "copies"
+    document: str
+    entity: int
+    #: A checked mention of the entity.
+    example: Span
+    spans: tuple[Span, ...]
+
+
+Task = PairTask | MentionTask | PassageTask | DocumentTask | EditTask | CopiesTask

@@ -12,10 +12,12 @@ from corefnet.active.labels import Labels
 from corefnet.document import Span
 from corefnet.errors import InputError
 
-_MOST_GROUPS = 20
+_MOST_GROUPS, _MOST_ENTITIES = 20, 100_000
 
 Tokens = Annotated[tuple[StrictInt, StrictInt], AfterValidator(lambda pair: Span(*pair))]
 Members = Annotated[tuple[Tokens, ...], Field(min_length=1)]
+Spans = tuple[Tokens, ...]
+Entity = Annotated[StrictInt, Field(ge=1, le=_MOST_ENTITIES)]
 
 
 class Action(BaseModel):
@@ -53,6 +55,16 @@ Complete = _action("complete", clusters=tuple[Members, ...])
 Reopen = _action("reopen")
 SetAside = _action("set_aside", test=StrictBool)
 Undo = _action("undo", entry=StrictInt)
+Draft = _action(
+    "draft", passage=Tokens, clusters=(tuple[Spans, ...], ()), doubtful=(Spans, ()), suggests=(StrictBool, True)
+)
+_EDITED = {"entity": (Entity | Literal[0], 0), "mentions": (Spans, ()), "dropped": (Spans, ())}
+Edit = _action("edit", **_EDITED)
+Copies = _action("copies", **_EDITED, words=(Annotated[StrictInt, Field(ge=0)], 0))
+Merge = _action("merge", entity=Entity, into=Entity)
+Rename = _action("rename", entity=Entity, name=Annotated[str, Field(max_length=100)])
+Confirm = _action("confirm", passage=Tokens, clusters=tuple[Spans, ...])
+Second = _action("second", passage=Tokens, clusters=tuple[Spans, ...], done=(StrictBool, False))
 if TYPE_CHECKING:
     AnyAction = Action
 else:
@@ -77,12 +89,20 @@ class Submission(BaseModel):
 
 def check_spans(event: Event, labels: Labels) -> None:
     size = len(labels.document.tokens)
-    for start, end in event.spans:
+    for start, end in [*event.spans, *([event.passage] if hasattr(event, "passage") else [])]:
         if not 0 <= start < end <= size:
             raise InputError(f"the span {start} to {end} is empty or outside the {size} tokens. Correct it.")
     if len(set(event.spans)) < len(event.spans):
         raise InputError("a span is named twice. Name each once.")
     if isinstance(event, events.AntecedentAnswer) and max(event.spans) > event.mention:
         raise InputError("an antecedent comes before its mention. Swap them.")
+    if isinstance(event, events.Edit) and (not event.spans or (event.mentions and not event.entity)):
+        raise InputError('an edit names "mentions" with their "entity", or "dropped" spans, or both. Add those.')
+    if isinstance(event, events.Draft | events.Confirm):
+        start, end = event.passage
+        if start != labels.marking.read or not all(start <= span.start < end for span in event.spans):
+            raise InputError(
+                f"the next passage starts at token {labels.marking.read}, and holds its own mentions only. Correct it."
+            )
     if isinstance(event, events.BoundaryAnswer) and event.to in labels.positions:
         raise InputError('those words are a mention already. Mark the other span "not a mention" instead.')

@@ -7,24 +7,36 @@ from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from corefnet.annotation import replies
+from corefnet.active.strategies.reading import unread_copies
+from corefnet.annotation import library, replies
 from corefnet.annotation.actions import Submission
 from corefnet.annotation.background import Background
 from corefnet.annotation.guard import Guard
 from corefnet.annotation.progress import progress
 from corefnet.annotation.project import Conflict, NotFound, Stale
 from corefnet.annotation.questions import Question
+from corefnet.annotation.screen import differences_reply, screen
 from corefnet.errors import CorefnetError, InputError, StorageError
+from corefnet.files import read_text
 
 _STATIC = Path(__file__).with_name("static")
 # Not guessed by mimetypes, which some systems teach that .js is plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _STATUSES = {NotFound: 404, Stale: 409, InputError: 422, StorageError: 507}
 _LISTED = 200
+GUIDELINES = "guidelines.txt"
+DEFAULT_GUIDELINES = Path(__file__).with_name(GUIDELINES)
 
 Author = Annotated[str, Query(min_length=1, max_length=100)]
+
+
+class Place(BaseModel):
+    author: Annotated[str, Field(min_length=1, max_length=100)]
+    document: str | None = None
+    whole: bool = False
 
 
 def _json(content: Any, status: int = 200) -> Response:
@@ -75,9 +87,9 @@ def make_app(
             return _json(reply(author, question.document if question else document, question) | {"waiting": waiting})
 
     @app.get("/api/task")
-    def get_task(author: Author) -> Response:
+    def get_task(author: Author, editor: bool = False) -> Response:
         with team.lock:
-            team.visit(author, None)
+            team.visit(author, None, editor=editor)
             if task := team.task(author):
                 return _json({"task": replies.task_reply(task), "revision": project.revision(task.document)})
             return _json({"task": None, "waiting": team.is_waiting(author)})
@@ -89,27 +101,43 @@ def make_app(
             content = reply(author, document)
             return _json(content | {"waiting": not content["document"]["scored"]})
 
-    @app.get("/api/documents")
-    def get_documents(search: str = "", start: Annotated[int, Query(ge=0)] = 0) -> Response:
+    @app.post("/api/screen")
+    def post_screen(place: Place) -> Response:
         with team.lock:
-            found = [name for name in project.places if search.casefold() in name.casefold()]
-            rows = [
-                {
-                    "name": name,
-                    "tokens": len(project.labels(name).document.tokens),
-                    "answers": len(project.answers(name)),
-                    "complete": project.labels(name).document.is_annotated,
-                    "test": project.labels(name).is_test,
-                    "revision": project.revision(name),
-                }
-                for name in found[start : start + _LISTED]
-            ]
-            return _json({"documents": rows, "total": len(found)})
+            found = screen(team, place.author, place.document, place.whole, keeps_singletons)
+            return _json(found | {"progress": status()})
+
+    @app.get("/api/copies")
+    def get_copies(document: str, entity: int) -> Response:
+        with team.lock:
+            return _json({"spans": unread_copies(project.labels(document), entity)})
+
+    @app.get("/api/differences")
+    def get_differences() -> Response:
+        with team.lock:
+            return _json(differences_reply(project))
+
+    @app.get("/api/guidelines")
+    def get_guidelines() -> Response:
+        own = project.folder / GUIDELINES
+        return _json({"text": read_text(own if own.is_file() else DEFAULT_GUIDELINES), "file": GUIDELINES})
+
+    @app.get("/api/documents")
+    def get_documents(
+        search: str = "",
+        start: Annotated[int, Query(ge=0)] = 0,
+        count: Annotated[int, Query(ge=1, le=_LISTED)] = _LISTED,
+        state: library.State | None = None,
+        order: library.Order = "added",
+    ) -> Response:
+        with team.lock:
+            rows = library.listed(project, search, state, order)
+            return _json({"documents": rows[start : start + count], "total": len(rows)})
 
     @app.get("/api/progress")
-    def get_progress() -> Response:
+    def get_progress(document: str | None = None) -> Response:
         with team.lock:
-            return _json(status())
+            return _json(status() | ({"revision": project.revision(document)} if document else {}))
 
     @app.post("/api/actions")
     def post_action(submission: Submission) -> Response:
@@ -117,8 +145,9 @@ def make_app(
             try:
                 return _json({"entry": team.submit(submission).number})
             except Conflict as conflict:
-                facts = replies.conflict_reply(project, submission.document, conflict.facts)
-                return _json({"error": str(conflict), "conflict": facts, "contradicted": len(conflict.facts)}, 409)
+                facts = replies.conflict_reply(project, submission.document, conflict)
+                count = len(conflict.facts) + len(conflict.disagreements)
+                return _json({"error": str(conflict), "conflict": facts, "contradicted": count}, 409)
 
     @app.post("/api/retrain")
     def post_retrain() -> Response:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -73,8 +74,9 @@ class Background:
             with team.lock:
                 team.shortlist.postpone(name)
             raise
+        values: list[Any] = [each if isinstance(each, bool) else torch.from_numpy(each) for each in arrays]
         with team.lock:
-            team.shortlist.add(name, stamp, DocumentScores(*map(torch.from_numpy, arrays)))
+            team.shortlist.add(name, stamp, DocumentScores(*values))
 
     def _sources(self) -> dict[str, object]:
         project = self.team.project

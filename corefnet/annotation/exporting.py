@@ -1,16 +1,18 @@
 """A project's documents on their way out: completed by the model, or with the answers alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
 from corefnet.active.labels import Labels
+from corefnet.active.suggestions import confirmation
 from corefnet.annotation.project import Project
 from corefnet.annotation.texts import Text
 from corefnet.document import Document
 from corefnet.document.closure import linked_clusters
 from corefnet.document.joining import Entities
+from corefnet.document.windows import opening
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Export:
     #: Of those documents, how many a person finished; and of their mentions, how many a person decided.
     completed: int = 0
     decided: int = 0
+    #: How many of the documents are only the finished part of a text.
+    parts: int = 0
 
 
 def answers_only(project: Project, without_test: bool = False) -> list[Document]:
@@ -42,7 +46,13 @@ def export(project: Project, completed_only: bool = False, with_model: bool = Tr
     for text in tqdm(project.texts.values(), unit="doc", delay=2, disable=None):
         known = [project.labels(part.id) for part in text.parts]
         is_completed = all(each.document.is_annotated for each in known)
-        if is_completed or not completed_only:
+        if completed_only and not is_completed:
+            finished = list(filter(None, map(_confirmed_part, known)))
+            result.documents += finished
+            result.completed += len(finished)
+            result.decided += sum(len(each.mentions) for each in finished)
+            result.parts += len(finished)
+        else:
             parts = [each.document if each.document.is_annotated else _finished(project, each) for each in known]
             result.documents.append(joined(text, parts))
             result.completed += is_completed
@@ -51,7 +61,21 @@ def export(project: Project, completed_only: bool = False, with_model: bool = Tr
     return result
 
 
+def _confirmed_part(labels: Labels) -> Document | None:
+    document, read = labels.document, labels.edited.read
+    if document.is_annotated or not read:
+        return document if document.is_annotated else None
+    confirmed = opening(document.with_clusters(linked_clusters(document)), read)
+    return replace(confirmed, id=f"{document.id} (first {read} tokens)")
+
+
 def _finished(project: Project, labels: Labels) -> Document:
+    """A passage that is open in the editor comes out as it is shown there."""
+    if labels.marking.passage:
+        labels = labels.after(confirmation(labels.document, labels.marking))
+    if labels.document.is_annotated:
+        return labels.document
+
     from corefnet.annotation import learning  # Nothing loads torch unless some document needs the model.
 
     return learning.finished(project, labels)

@@ -61,12 +61,6 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
         scratch.write_bytes(weights)
 
 
-def keeps_singletons(folder: Path) -> bool:
-    description = saving.read_description(folder / MODEL)
-    schemes = saving.parse_schemes(description["schemes"])
-    return next(scheme for scheme in schemes if scheme.name == description["default_scheme"]).keeps_singletons
-
-
 def latest_model(folder: Path, cache: bool = True) -> CorefModel:
     model = saving.load_model(folder.absolute()).to("cuda" if torch.cuda.is_available() else "cpu")
     if isinstance(model.embedder, TransformerEmbedder) and cache:
@@ -106,7 +100,8 @@ def _model_at(folder: Path, version: int) -> CorefModel:
 def score(folder: Path, version: int, document: Document) -> list[Any]:
     """A document's scores as arrays, for the way back from a worker. A new ``version`` reloads the weights."""
     scores = scores_of(_model_at(folder, version), document)
-    return [getattr(scores, name).cpu().numpy() for name in DocumentScores.__dataclass_fields__]
+    *tensors, keeps_singletons = (getattr(scores, name) for name in DocumentScores.__dataclass_fields__)
+    return [*(each.cpu().numpy() for each in tensors), keeps_singletons]
 
 
 _model_for_export = lru_cache(maxsize=1)(lambda project: latest_model(project.folder, cache=False))

@@ -2,9 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from corefnet.active.events import AntecedentAnswer
 from corefnet.active.session import Session
 from corefnet.active.strategies.mentions import passages
-from corefnet.active.tasks import DocumentTask, MentionTask, PairTask, PassageTask
+from corefnet.active.tasks import CopiesTask, DocumentTask, EditTask, MentionTask, PairTask, PassageTask
 from corefnet.document import Span
 
 
@@ -37,13 +38,19 @@ def first_question(session: Session, author: str) -> Question | None:
                     if question := _in_passage(session, passage):
                         seat.begun.append(passage)
                         return question
+            case EditTask() | CopiesTask():
+                return None
         seat.begun.pop()
     return None
 
 
 def _in_passage(session: Session, task: PassageTask) -> Question | None:
     labels = session.pool.labels[task.document]
-    inside = filter(task.passage.contains, sorted({*task.proposals, *labels.positions}))
+    # An answer that was undone is asked again, whatever the model now makes of its span.
+    standing = session.pool.standing[task.document]
+    undone = (event for number, (_, event) in enumerate(session.pool.log, start=1) if number not in standing)
+    again = {each.mention for each in undone if isinstance(each, AntecedentAnswer) and each.document == task.document}
+    inside = filter(task.passage.contains, sorted({*task.proposals, *labels.positions, *again}))
     if mention := next((span for span in inside if not labels.is_settled(span)), None):
         return Question(task.document, "antecedent", mention, passage=task.passage)
     return None if labels.document.knows_all_mentions else Question(task.document, "passage", passage=task.passage)

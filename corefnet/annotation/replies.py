@@ -1,22 +1,25 @@
 """What the page is told: a document with its clusters so far, a question's choices, and a conflict."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from corefnet.active.completion import complete
-from corefnet.active.contradictions import Fact
-from corefnet.active.events import AntecedentAnswer, MentionAnswer, PairAnswer
+from corefnet.active.events import AntecedentAnswer, MentionAnswer, PairAnswer, to_plain
 from corefnet.active.labels import Labels
+from corefnet.active.marking import Marking, by_number
 from corefnet.active.scores import ScoredDocument
-from corefnet.active.tasks import Task
-from corefnet.annotation.project import Project
+from corefnet.active.tasks import EditTask, Task
+from corefnet.annotation.colleagues import quoted as quoted_in
+from corefnet.annotation.project import Conflict, Project
 from corefnet.annotation.questions import Question
 from corefnet.annotation.team import Team
-from corefnet.document import Cluster, Span
+from corefnet.document import Cluster, Document, Span
 from corefnet.document.closure import DIFFERENT, linked_clusters
 
 Reply = dict[str, Any]
 _CANDIDATES, _LEAST_CHANCE, _CONFLICTS_SHOWN = 9, 0.002, 8
+_CONTEXT_TOKENS = 12
 
 
 def document_reply(team: Team, name: str, keeps_singletons: bool) -> Reply:
@@ -52,9 +55,16 @@ def question_reply(team: Team, question: Question, clusters: Sequence[Cluster]) 
 
 def task_reply(task: Task) -> Reply:
     reply: Reply = {"kind": task.kind} | vars(task)
+    if isinstance(task, EditTask):
+        reply = reply | {"marking": _marking_reply(task.marking), "draft": task.draft and to_plain(task.draft)}
     if "proposals" in reply:
         reply["proposals"] = list(reply["proposals"].items())
     return reply | ({"settled": sorted(reply["settled"])} if "settled" in reply else {})
+
+
+def _marking_reply(marking: Marking) -> Reply:
+    entities = {"checked": by_number(marking.checked), "guessed": by_number(marking.guessed)}
+    return vars(marking) | entities | {"doubtful": sorted(marking.doubtful), "dropped": sorted(marking.dropped)}
 
 
 def _choices(
@@ -83,15 +93,24 @@ def _choices(
     return proposal if ranked and ranked[0][0] else None, candidates
 
 
-def conflict_reply(project: Project, name: str, facts: Sequence[Fact]) -> list[Reply]:
-    """Each contradicted fact in words, with who gave it."""
+def context(document: Document, span: Span) -> list[str]:
+    """The text before a span, the span, and the text after it."""
+    around = document.mention(
+        Span(max(span.start - _CONTEXT_TOKENS, 0), min(span.end + _CONTEXT_TOKENS, len(document.tokens)))
+    )
+    own = document.mention(span)
+    return [document.text[around.start_char : own.start_char], own.text, document.text[own.end_char : around.end_char]]
+
+
+def conflict_reply(project: Project, name: str, conflict: Conflict) -> list[Reply]:
+    """Each contradicted fact in words and in context, with who gave it."""
     document = project.labels(name).document
-
-    def quoted(span: Span) -> str:
-        return f"“{' '.join(document.words(span))}”"
-
-    replies = []
-    for fact in facts[:_CONFLICTS_SHOWN]:
+    quoted = partial(quoted_in, document)
+    replies: list[Reply] = []
+    for span, number, theirs, yours in conflict.disagreements[:_CONFLICTS_SHOWN]:
+        said = project.entries[number - 1]
+        replies.append({"text": theirs, "yours": yours, "spans": [span], "author": said.author, "time": said.time})
+    for fact in conflict.facts[:_CONFLICTS_SHOWN]:
         match fact:
             case PairAnswer():
                 spans = [fact.anaphor, fact.antecedent]
@@ -107,4 +126,4 @@ def conflict_reply(project: Project, name: str, facts: Sequence[Fact]) -> list[R
         replies.append(
             {"text": text, "spans": spans, "author": source and source.author, "time": source and source.time}
         )
-    return replies
+    return [reply | {"context": context(document, reply["spans"][0])} for reply in replies]

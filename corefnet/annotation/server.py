@@ -4,6 +4,7 @@ import errno
 import gc
 import os
 import secrets
+import shutil
 import socket
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -13,8 +14,7 @@ import torch
 import uvicorn
 from filelock import FileLock, Timeout
 
-from corefnet.annotation import learning
-from corefnet.annotation.api import make_app
+from corefnet.annotation.api import DEFAULT_GUIDELINES, GUIDELINES, make_app
 from corefnet.annotation.background import Background
 from corefnet.annotation.guard import is_loopback
 from corefnet.errors import ConfigError
@@ -65,9 +65,11 @@ def serve(
     background: Background, host: str, port: int, hosts: Collection[str], announce: Callable[[str], None]
 ) -> None:
     token = token_for(host)
+    if not (guidelines := background.team.project.folder / GUIDELINES).exists():
+        shutil.copyfile(DEFAULT_GUIDELINES, guidelines)
     torch.set_num_threads(1)  # Selection works on small tensors, and the other cores belong to the workers.
     own_names = [*hosts, host, *([socket.gethostname()] if token else [])]
-    app = make_app(background, learning.keeps_singletons(background.team.project.folder), token, own_names)
+    app = make_app(background, background.team.project.keeps_singletons, token, own_names)
     gc.freeze()  # Otherwise each full collection walks every token of the project, and the page stutters.
     with listen(host, port) as listener, background.running():
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

@@ -33,6 +33,17 @@ def is_project(folder: str | Path) -> bool:
     return (Path(folder).expanduser() / FILE).is_file()
 
 
+class Damaged(InputError):
+    """The project's file cannot be read as it is."""
+
+
+def damaged(path: Path, reason: object) -> Damaged:
+    return Damaged(
+        f"{path}: the file is damaged ({' '.join(str(reason).split())[:200]}). Restore a copy of it, or run "
+        f'"corefnet recover {path.parent} NEW_FOLDER" to put every text and answer that can be read into a new project.'
+    )
+
+
 class Store:
     """Not for two threads at once. Several processes may each have one."""
 
@@ -47,9 +58,12 @@ class Store:
             self.connection.row_factory = sqlite3.Row
             # The default rollback journal keeps the project in one file. EXTRA also syncs the journal's removal.
             self.connection.execute("PRAGMA synchronous = EXTRA")
+            self.connection.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at the drive's cache.
             owner, version = (
                 self.connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
             )
+        if self.path.stat().st_size == 0:
+            raise damaged(self.path, "it is empty")
         if owner != _APPLICATION_ID:
             raise InputError(f"{self.path}: another program wrote this database. Choose another project folder.")
         if version > SCHEMA_VERSION:
@@ -113,11 +127,15 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
+        if (
+            getattr(error, "sqlite_errorname", "SQLITE_ERROR") == "SQLITE_ERROR"
+        ):  # A lost table, or bytes that are no text.
+            raise damaged(path, error) from None
         raise StorageError(
             f"{path}: {error}, so this change was not saved. All that was saved before is safe. "
             "Check the free space and the file's permissions, and try again."
         ) from None
     except sqlite3.IntegrityError:
         raise StorageError(f"{path}: another process has just added the same thing. Try again.") from None
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-        raise InputError(f"{path}: the file is damaged ({error}). Restore a copy of it.") from None
+    except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise damaged(path, error) from None

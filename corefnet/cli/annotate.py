@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corefnet.cli.options import add_skip_broken, at_least
+from corefnet.cli.options import add_skip_broken, at_least, share
 from corefnet.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=40,
         metavar="N",
         help="documents to choose from at a time (default: 40)",
+    )
+    parser.add_argument(
+        "--double-share", type=share, default=0.0, metavar="P", help="the share of passages for two people (default: 0)"
     )
     parser.add_argument(
         "--port", type=at_least(0), default=8765, metavar="N", help="0 for any free one (default: 8765)"
@@ -102,7 +105,12 @@ def _serve(project: "Project", options: argparse.Namespace) -> None:
     from corefnet.annotation.team import Team
 
     settings = replace(PAGE, strategy=options.strategy, strategy_target=options.strategy_target)
-    team = Team(project, replace(settings, round_size=options.retrain_every or PAGE.round_size), options.shortlist)
+    team = Team(
+        project,
+        replace(settings, round_size=options.retrain_every or PAGE.round_size),
+        options.shortlist,
+        options.double_share,
+    )
     with server.sole_server(project.folder):
         singletons = options.singletons and options.singletons == "keep"
         learning.start_from(project, options.model, options.scheme, singletons)

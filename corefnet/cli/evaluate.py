@@ -38,7 +38,8 @@ def _resolved(documents: Sequence[Document], options: argparse.Namespace) -> lis
     from corefnet.inference.resolver import Resolver
 
     resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
-    return resolver.resolve(tqdm(documents, unit="doc", delay=2, disable=None), gold_mentions=options.gold_mentions)
+    shown = tqdm(documents, unit="doc", delay=2, disable=None)
+    return list(resolver.stream(shown, gold_mentions=options.gold_mentions))
 
 
 def _pronoun_cases(paths: Sequence[str]) -> list[PronounCase]:

@@ -11,7 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", metavar="PROJECT", type=Path, help="a project's folder")
     parser.add_argument("target", metavar="OUT", type=Path, help="a file ending in .conll, .conllu or .jsonl")
     parser.add_argument("--format", choices=formats.CORPUS_FORMATS, help="the format to write, whatever OUT ends in")
-    parser.add_argument("--completed-only", action="store_true", help="only the documents that a person completed")
+    parser.add_argument(
+        "--completed-only", action="store_true", help="only the documents, and parts of them, that a person completed"
+    )
     parser.add_argument(
         "--answers-only", action="store_true", help="no predictions: jsonlines that reads back as partial labels"
     )
@@ -37,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
         result = export(project, options.completed_only, with_model=not options.answers_only)
     if not result.documents:
         raise InputError(
-            f"{options.project}: no document is complete yet. Complete one in review, or drop --completed-only."
+            f"{options.project}: no text is confirmed yet. Confirm a passage on the page, or drop --completed-only."
         )
     formats.write_documents(result.documents, target, format)
     mentions = sum(len(document.mentions) for document in result.documents)
@@ -45,4 +47,6 @@ def run(options: argparse.Namespace) -> None:
     print(
         f"Wrote {len(result.documents)} document(s) to {target}. A person completed {result.completed} of them, and "
         f"decided the entity of {result.decided:,} of their {mentions:,} mentions ({share:.0%})."
+        + f" {result.parts} of the documents are the finished part of a longer text."
+        * bool(result.parts)
     )

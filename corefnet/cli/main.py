@@ -9,7 +9,20 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from corefnet import __version__
-from corefnet.cli import annotate, convert, download, evaluate, export, resolve, score, simulate, stats, status, train
+from corefnet.cli import (
+    annotate,
+    convert,
+    download,
+    evaluate,
+    export,
+    recover,
+    resolve,
+    score,
+    simulate,
+    stats,
+    status,
+    train,
+)
 from corefnet.document.display import printable
 from corefnet.errors import CorefnetError
 
@@ -20,6 +33,7 @@ COMMANDS = {
     "annotate": annotate,
     "status": status,
     "export": export,
+    "recover": recover,
     "evaluate": evaluate,
     "score": score,
     "stats": stats,

@@ -25,6 +25,12 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a number from 0 to 1')
+    return float(text)
+
+
 def add_skip_broken(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-broken", action="store_true", help="leave out documents with an unbalanced bracket, and count them"

@@ -37,5 +37,5 @@ def project_source(config: DictConfig) -> Source:
         if project.pool.test_documents() and not data.test and data.dev != trained:
             data.test = trained
         if not data.singletons and (project.folder / learning.MODEL).is_dir():
-            data.singletons = "keep" if learning.keeps_singletons(project.folder) else "drop"
+            data.singletons = "keep" if project.keeps_singletons else "drop"
     return documents

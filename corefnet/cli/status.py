@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> None:
         print(json.dumps(figures | {"prices": prices}))
     elif options.prices:
         if not prices:
-            raise InputError(f"{options.project}: too few answers have been timed. Answer a few more questions.")
+            raise InputError(f"{options.project}: too few answers have been timed. Confirm a few more passages.")
         print(*(f"active.prices.{name}={seconds}" for name, seconds in prices.items()))
     else:
         for name, value in (figures | {f"{name}_seconds": value for name, value in prices.items()}).items():

@@ -16,6 +16,7 @@ MAX_WIDTH = 30
 _CANDIDATE_FLOOR = -4.0
 _CANDIDATES_PER_TOKEN = 0.28
 _HIDDEN, _MATCH = 48, 48
+_COPY_STEPS = (2, 3, 5)
 
 
 @dataclass
@@ -36,13 +37,14 @@ class Candidates:
 
 
 class MentionDetector(nn.Module):
-    def __init__(self, width: int, attention_channels: int) -> None:
+    def __init__(self, width: int, attention_channels: int, copies: bool = False) -> None:
         super().__init__()
         self.boundaries = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, 2 * (_HIDDEN + _MATCH)))
         self.width = nn.Parameter(torch.zeros(MAX_WIDTH, _HIDDEN))
         self.width_bias = nn.Parameter(-2.0 - torch.arange(1, MAX_WIDTH + 1).log() * 1.5)
         self.attention = nn.Parameter(torch.zeros(attention_channels))
         self.output = nn.Parameter(torch.randn(_HIDDEN) / _HIDDEN**0.5)
+        self.copies = nn.Parameter(torch.zeros((len(_COPY_STEPS) + 1) ** 2, _HIDDEN)) if copies else None
 
     def forward(
         self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None = None
@@ -52,7 +54,7 @@ class MentionDetector(nn.Module):
         last = torch.arange(size, device=states.device)[:, None]
         first = last - torch.arange(MAX_WIDTH, device=states.device)  # [last token, width - 1]
         valid = (first >= 0) & (inputs["sentence"][first.clamp(min=0)] == inputs["sentence"][last])
-        logits = self._span_logits(states, first, attention).float()
+        logits = self._span_logits(states, first, attention, inputs).float()
         spans = torch.stack([first, (last + 1).expand_as(first)], dim=-1)[valid]
         all_logits = logits[valid]
 
@@ -66,16 +68,38 @@ class MentionDetector(nn.Module):
         chosen_logits = logits[chosen[:, 1] - 1, widths.clamp(max=MAX_WIDTH - 1)] * (widths < MAX_WIDTH)
         return Candidates(chosen, chosen_logits, spans, all_logits)
 
-    def _span_logits(self, states: Tensor, first: Tensor, attention: Tensor | None) -> Tensor:
+    def _span_logits(self, states: Tensor, first: Tensor, attention: Tensor | None, inputs: Inputs) -> Tensor:
         """``[last token, width - 1]``, whether or not such a span exists."""
         start, end, start_match, end_match = self.boundaries(states).split([_HIDDEN, _HIDDEN, _MATCH, _MATCH], dim=1)
         first = first.clamp(min=0)
-        hidden = F.embedding(first, start).add_(end[:, None]).add_(self.width).relu_()
+        hidden = F.embedding(first, start).add_(end[:, None]).add_(self.width)
+        if self.copies is not None:
+            hidden = hidden.add_(F.embedding(inputs["copies"].int(), self.copies))
         matches = (F.embedding(first, start_match) * end_match[:, None]).sum(-1)
-        logits: Tensor = hidden @ self.output + matches / _MATCH**0.5 + self.width_bias
+        logits: Tensor = hidden.relu_() @ self.output + matches / _MATCH**0.5 + self.width_bias
         if attention is not None:
             logits = logits + attention[:, :MAX_WIDTH].to(states.dtype) @ (self.attention / 32)
         return logits
+
+
+def copy_counts(codes: Tensor) -> Tensor:
+    """``[last token, width - 1]``: how often the text has each span's words."""
+    last, widths = torch.arange(len(codes), device=codes.device)[:, None], torch.arange(MAX_WIDTH, device=codes.device)
+    totals = F.pad(codes.cumsum(0), (1, 0))
+    strings = (totals[last + 1] - totals[(last - widths).clamp(min=0)]) * MAX_WIDTH + widths
+    _, inverse, counts = strings.unique(return_inverse=True, return_counts=True)
+    found: Tensor = counts[inverse]
+    return found
+
+
+def copy_kinds(inputs: Inputs) -> Tensor:
+    """``[last token, width - 1]``: a byte that says how often a span's words recur, and how often its head does."""
+    counts = copy_counts(inputs["code"])
+    own = torch.bucketize(counts, counts.new_tensor(_COPY_STEPS), right=True)
+    last = torch.arange(len(counts), device=counts.device)[:, None]
+    first = (last - torch.arange(MAX_WIDTH, device=counts.device)).clamp(min=0)
+    head = inputs["last_head"][torch.minimum(last + 1, inputs["next_break"][first]) - 1].maximum(first)
+    return (own * (len(_COPY_STEPS) + 1) + own[:, 0][head]).to(torch.uint8)
 
 
 def _uncrossed(ranked: Tensor) -> Tensor:

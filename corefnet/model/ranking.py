@@ -8,13 +8,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from corefnet.document import Document
 from corefnet.document.closure import SAME, UNKNOWN
 from corefnet.model import decoding, pair_features
-from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
+from corefnet.model.base import Calibration, CorefModel, Encoded, Example, Scheme, Scores
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.layers import Context, Dropout
 from corefnet.model.losses import EPSILON, IMPOSSIBLE, ranking_loss, right_antecedents
-from corefnet.model.mentions import MentionDetector
+from corefnet.model.mentions import MentionDetector, copy_kinds
 from corefnet.model.surface import MentionStrings, mention_strings
 from corefnet.model.targets import Targets, earlier
 from corefnet.settings import bounded
@@ -33,6 +34,8 @@ class RankingSettings:
     antecedents: int = bounded(24, gt=0)
     dropout: float = bounded(0.2, ge=0, lt=0.99)
     mentions: Literal["gold", "predicted", "both"] = "both"
+    #: Tell the mention detector how often a span's words recur in the text.
+    copies: bool = False
 
 
 class RankingModel(CorefModel):
@@ -56,8 +59,14 @@ class RankingModel(CorefModel):
         self.features = nn.Linear(pair_features.SURFACE_FEATURES + embedder.attention_channels, pair, bias=False)
         self.fine = nn.Linear(pair, 1)
         if settings.mentions != "gold":
-            self.detector = MentionDetector(width, embedder.attention_channels)
+            self.detector = MentionDetector(width, embedder.attention_channels, settings.copies)
             self.second_opinion = nn.Linear(width, 1)
+
+    def prepare(self, document: Document) -> Example:
+        example = super().prepare(document)
+        if self.settings.copies:
+            example.inputs["copies"] = copy_kinds(example.inputs)
+        return example
 
     def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         vectors, attention = zip(*map(self.embedder, inputs), strict=True)

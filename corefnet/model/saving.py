@@ -153,7 +153,7 @@ def load_model(name: str | Path) -> CorefModel:
     """Load a released model, a model folder or a Lightning checkpoint, on the CPU and ready to predict."""
     path = locate(name)
     with _explaining_damage(path):
-        description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
+        description, weights = _read(path)
         _check_sizes(description, weights)
         with torch.random.fork_rng(devices=[]):
             model = build(description, path if path.is_dir() else path.with_name("model"))
@@ -177,10 +177,14 @@ def read_description(name: str | Path) -> Description:
     """What a model is, without building it."""
     path = locate(name)
     with _explaining_damage(path):
-        description = (_read_folder(path) if path.is_dir() else _read_checkpoint(path))[0]
-        class_of(description["model"]["kind"], MODELS)
-        class_of(description["embedder"]["kind"], EMBEDDERS)
-    return description
+        return _read(path)[0]
+
+
+def _read(path: Path) -> tuple[Description, Mapping[str, Tensor]]:
+    description, weights = _read_folder(path) if path.is_dir() else _read_checkpoint(path)
+    class_of(description["model"]["kind"], MODELS, path)
+    class_of(description["embedder"]["kind"], EMBEDDERS, path)
+    return description, weights
 
 
 def weights_digest(name: str | Path) -> str:

@@ -1,7 +1,7 @@
 """A document's labels as tensors that answer for any list of spans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import torch
 import torch.nn.functional as F
@@ -44,6 +44,8 @@ class Targets:
     #: These two have one more row than ``mentions``, which answers for any other span.
     relations: Tensor
     is_first: Tensor
+    #: Spans in read text that may yet turn out to be mentions, because their partner has not been read.
+    unsure: Tensor = field(default_factory=lambda: span_tensor(()))
 
     @classmethod
     def of(cls, document: Document) -> "Targets":
@@ -62,7 +64,7 @@ class Targets:
         )
 
     def to(self, device: torch.device) -> "Targets":
-        return Targets(*(getattr(self, field.name).to(device) for field in fields(self)))
+        return Targets(*(getattr(self, each.name).to(device) for each in fields(self)))
 
     def _rows(self, spans: Tensor) -> Tensor:
         known = F.pad(span_keys(self.mentions), (0, 1), value=_KEY_BASE**2)
@@ -74,6 +76,8 @@ class Targets:
         """1 for each span that is a mention, 0 for one that is not, and -1 where nobody has said."""
         rejected = torch.isin(span_keys(spans), span_keys(self.non_mentions))
         read = spans[..., 1] <= self.read_until[spans[..., 0]]
+        if len(self.unsure):
+            read &= ~torch.isin(span_keys(spans), span_keys(self.unsure))
         return torch.where(self._rows(spans) < len(self.mentions), 1, (rejected | read).long() - 1)
 
     def links(self, spans: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ def with_more_data(corpora: list[Corpus], settings: DataSettings) -> list[Corpus
     if settings.teacher:
         # Its readings of GAP's texts take the place of their pairs, which it has learned.
         added = _taught(settings.teacher, main.scheme, [*gap, *(each for corpus in others for each in corpus.train)])
-    sources = {
+    sources: dict[str, list[Document]] = {
         name: corpus.train for name, corpus in zip(dict.fromkeys((settings.name, *settings.also)), corpora, strict=True)
     }
     sources["gap"] = added[: len(gap)]

@@ -124,7 +124,9 @@ def acquisition(
             "Use model.mentions=predicted "
             "with active.seed_documents or init_from."
         )
-    session, annotator = simulated_session(corpora[0].train, active, settings.seed, shuffle)
+    session, annotator = simulated_session(
+        corpora[0].train, active, settings.seed, shuffle, keeps_singletons=corpora[0].keeps_singletons
+    )
     test = [document for document in corpora[0].test if document.tokens]
     return AcquisitionCallback(session, annotator, test, pretrained=bool(settings.init_from))
 

@@ -5,16 +5,34 @@ from collections import namedtuple
 from collections.abc import Sequence
 from functools import partial
 
-from corefnet.active.events import Answer, AntecedentAnswer, DocumentAnswer, MentionAnswer, PairAnswer, PassageAnswer
+from corefnet.active.events import (
+    Answer,
+    AntecedentAnswer,
+    DocumentAnswer,
+    Event,
+    MentionAnswer,
+    PairAnswer,
+    PassageAnswer,
+)
 from corefnet.active.loop import ActiveLoop
 from corefnet.active.session import Session
 from corefnet.active.settings import ActiveSettings
-from corefnet.active.tasks import DocumentTask, MentionTask, PairTask, PassageTask, Proposals, Task
+from corefnet.active.tasks import (
+    CopiesTask,
+    DocumentTask,
+    EditTask,
+    MentionTask,
+    PairTask,
+    PassageTask,
+    Proposals,
+    Task,
+)
 from corefnet.document import Cluster, Document, Span
 from corefnet.document.closure import components
 from corefnet.errors import ConfigError, InputError
 from corefnet.model.base import MAX_SENTENCE_GAP
 from corefnet.model.decoding import clusters_of
+from corefnet.simulation.editing import ScriptedEditor
 
 # A mistaken antecedent is one of this many mentions before the anaphor, or "new entity".
 _CONFUSABLE = 10
@@ -24,15 +42,26 @@ _PairQuery = namedtuple("PairQuery", "document anaphor antecedent")  # type: ign
 class ScriptedAnnotator:
     """Reveals what a person's answer would, and no more. It errs in a share ``mistake_rate`` of its decisions."""
 
-    def __init__(self, documents: Sequence[Document], mistake_rate: float = 0.0, seed: int = 0) -> None:
-        self.mistake_rate, self.seed = mistake_rate, seed
+    def __init__(
+        self,
+        documents: Sequence[Document],
+        mistake_rate: float = 0.0,
+        seed: int = 0,
+        overlook_rate: float = 0.0,
+        keeps_singletons: bool = True,
+    ) -> None:
+        self.mistake_rate, self.seed, self.overlook_rate = mistake_rate, seed, overlook_rate
+        self._editors = {
+            document.id: ScriptedEditor(document, keeps_singletons, partial(self._overlooks, document.id))
+            for document in documents
+        }
         self._documents = {document.id: document for document in documents}
         self._cluster_of: dict[str, dict[Span, Cluster]] = {
             document.id: {span: cluster for cluster in document.cluster_spans or () for span in cluster}
             for document in documents
         }
 
-    def __call__(self, task: Task) -> list[Answer]:
+    def __call__(self, task: Task) -> list[Event]:
         match task:
             case PairTask():
                 return [self._pair(task)]
@@ -45,6 +74,13 @@ class ScriptedAnnotator:
                 return [*answers, PassageAnswer(task.document, task.passage)]
             case DocumentTask():
                 return [self._document(task)]
+            case EditTask():
+                return self._editors[task.document].passage(task)
+            case CopiesTask():
+                return [self._editors[task.document].copies(task)]
+
+    def _overlooks(self, document: str, span: Span) -> bool:
+        return random.Random(f"{self.seed}/{document}/{span}").random() < self.overlook_rate
 
     def _slip(self, *question: object) -> random.Random | None:
         """Randomness for a wrong answer, if this question gets one. The same question always does or never does."""
@@ -99,6 +135,7 @@ def simulated_session(
     seed: int,
     shuffle: bool = True,
     kind: type[Session] = Session,
+    keeps_singletons: bool = True,
 ) -> tuple[Session, ScriptedAnnotator]:
     """Hide the documents' labels behind a scripted annotator, and answer the seed, which no strategy affects.
 
@@ -116,7 +153,7 @@ def simulated_session(
     chooser = random.Random(f"seed/{seed}")
     shuffled = chooser.sample(documents, len(documents)) if shuffle else list(documents)
     whole, rest = shuffled[: settings.seed_documents], shuffled[settings.seed_documents :][: settings.pool_documents]
-    annotator = ScriptedAnnotator(whole + rest, settings.mistake_rate, seed)
+    annotator = ScriptedAnnotator(whole + rest, settings.mistake_rate, seed, settings.overlook_rate, keeps_singletons)
     session = kind([document.unlabelled(settings.mentions == "gold") for document in whole + rest], settings, seed)
     for document in whole:
         session.record(annotator(DocumentTask(document.id)))

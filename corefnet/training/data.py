@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,6 +15,7 @@ from corefnet.document import Document
 from corefnet.document.windows import WHOLE_MENTIONS, WHOLE_TOKENS, pieces
 from corefnet.errors import InputError
 from corefnet.model.base import CorefModel, Example
+from corefnet.model.openings import labelled_part
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,11 @@ class CorefDataModule(pl.LightningDataModule):
         self.steps: int | None = None
         #: Whether every epoch is drawn as the first one is.
         self.restarts = False
+        #: Whether a document is cut where its labels end.
+        self.trims = False
+        #: The ids of documents that are left out of an epoch's first ``steps_without_held`` steps.
+        self.held: Collection[str] = ()
+        self.steps_without_held = 0
         self.set_labelled(train)
 
     def set_labelled(self, documents: Sequence[Document]) -> None:
@@ -98,8 +104,13 @@ class CorefDataModule(pl.LightningDataModule):
         if not self.labelled:
             raise InputError("no training document holds any label. Give labelled documents, or a larger seed.")
         examples = self.examples(self.labelled)
-        shuffler = random.Random(f"{self.seed}/{number}")
-        batches = list(self._batches(examples, shuffler))
+        if self.trims:
+            examples = [labelled_part(self.examples.model, example) for example in examples]
+        shuffler, batches = random.Random(f"{self.seed}/{number}"), list[Batch]()
+        while len(batches) < self.steps_without_held * ranks:
+            batches += self._batches([each for each in examples if each.document.id not in self.held], shuffler)
+        del batches[self.steps_without_held * ranks :]
+        batches += self._batches(examples, shuffler)
         steps = self.steps or -(-len(batches) // ranks)
         while len(batches) < steps * ranks:
             batches += self._batches(examples, shuffler)

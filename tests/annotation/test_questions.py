@@ -31,7 +31,7 @@ def test_the_first_question_needs_one_scored_document(table):
 def test_a_short_shortlist_comes_round_to_every_document(table):
     page, seen = table(TEXTS, shortlist=2), set()
     for _ in range(4):
-        seen |= page.score().page.shortlist.scored.keys()
+        seen |= page.score().team.shortlist.scored.keys()
         assert len(page.team.shortlist.scored) == 2
         with page.team.lock:
             page.team.take_new_model()
@@ -71,7 +71,7 @@ def test_an_added_mention_and_an_undone_answer_are_asked_about_next(table):
     assert page.question() != question
     page.do("undo", entry=entry)
     assert page.question()["mention"] == question["mention"]
-    assert Span(9, 13) in page.score().page.session.scored("tale").scores.spans
+    assert Span(9, 13) in page.score().team.session.scored("tale").scores.spans
 
 
 def test_texts_added_later_are_asked_about_and_finished_ones_are_not(table):

@@ -46,7 +46,7 @@ def edit(**changes):
         ("model.json", edit(format_version=99), "version 99, which is newer"),
         ("model.json", edit(model={"kind": "matrix", "hidden_size": 32}), "do not fit together"),
         ("model.json", edit(model={"kind": "matrix", "hidden_size": 10**9}), "do not fit together"),
-        ("model.json", edit(embedder={"kind": "os.system"}), "do not fit together"),
+        ("model.json", edit(embedder={"kind": "os.system"}), 'kind "os.system", which corefnet does not have'),
         ("model.json", edit(schemes=[]), "do not fit together"),
     ],
 )

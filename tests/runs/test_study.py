@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from corefnet.corpus import named
 from corefnet.model.svm import PairSvm, SvmSettings, pairs_of
 from corefnet.report.summary import Curves, mean_curve, summarise, without_shared_levels
-from corefnet.runs.study.design import cut_after
+from corefnet.simulation.protocols import cut_after
 from tests.helpers import QUICK, SAMPLE, story, word_embedder
 from tests.runs.test_tracking import records
 

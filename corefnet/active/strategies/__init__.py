@@ -1,5 +1,7 @@
 """Strategies: functions from scores and labels to the next tasks."""
 
+from dataclasses import replace
+
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import mentions, paper, rules
 from corefnet.active.strategies.base import ScoredPool, Strategy, gives
@@ -18,6 +20,7 @@ STRATEGIES: dict[str, Strategy] = {
     "passage": mentions.passage,
     "cost_aware": mentions.cost_aware,
     "auto": mentions.auto,
+    "by_hand": replace(paper.documents_by("random_document"), assists=False),
 }
 
 

@@ -62,6 +62,8 @@ class Strategy:
     kinds: frozenset[TaskKind]
     #: The default of ``active.trust``. A strategy that leaves most of a document unasked needs the model's help.
     trust: float = 0.0
+    #: Whether the editor shows the model's proposals and suggestions.
+    assists: bool = True
 
     def __call__(self, pool: ScoredPool, count: int) -> list[Task]:
         return self.select(pool, count)

@@ -10,6 +10,8 @@ from torch import Tensor
 from corefnet.active.scores import ScoredDocument
 from corefnet.active.strategies import rules
 from corefnet.active.strategies.base import ScoredPool, gives
+from corefnet.active.strategies.reading import added_coverage as added_coverage
+from corefnet.active.strategies.reading import most_typical, read_openings
 from corefnet.active.tasks import MentionTask, PassageTask, Task
 from corefnet.document import Span
 
@@ -154,17 +156,15 @@ def _reading(pool: ScoredPool) -> list[Task]:
     return []
 
 
-def added_coverage(vectors: Tensor, chosen: Tensor) -> Tensor:
-    """For each document, how much choosing it would raise all documents' likeness to their nearest chosen one."""
-    unit = F.normalize(vectors - vectors.mean(0), dim=1)
-    likeness = (unit @ unit.T).clamp(min=0)
-    return (likeness - (likeness * chosen).amax(1, keepdim=True)).clamp(min=0).sum(0)
-
-
-@gives("mention", "passage", trust=1.0)
+@gives("mention", "passage", "edit", "copies", trust=1.0)
 def auto(pool: ScoredPool, count: int) -> list[Task]:
-    """Go through the document that best stands for the rest, in order, skipping most of what the model is sure of."""
+    """Go through the document that best stands for the rest, in order.
+
+    Raw text is read in the editor, if that is on. Otherwise it asks, and skips most of what the model is sure of.
+    """
     settings = pool.settings
+    if settings.editor and (edit := read_openings(pool)):
+        return edit
     # Only reading finds the mentions that the model misses.
     reads = pool.answers < settings.reading_answers or pool.answers // _READING_TURN % 2 == 1
     if reads and (read := _reading(pool)):
@@ -180,11 +180,7 @@ def auto(pool: ScoredPool, count: int) -> list[Task]:
         if not has_questions.any():
             mentions = OpenMentions.of(pool)
             return mentions.tasks(rules.least(-mentions.values(lambda scored: scored.error_chances), count))
-        # Not the document with the most doubt: those are odd ones, and teach less than a random one does.
-        means = torch.stack([each.scores.vectors.float().mean(0) for each in pool.scored]).nan_to_num()
-        started = has_questions.new_tensor([each.labels.document.has_labels for each in pool.scored])
-        ties = 1e-3 * rules.noise(len(means), pool.generator, means.device)
-        scored = pool.scored[int(((added_coverage(means, started) + ties + 1e-6) * has_questions).argmax())]
+        scored = pool.scored[most_typical(pool, has_questions)]
     positions = wanted(scored).nonzero().squeeze(1)[:count]
     # A correction changes the later questions, so a batch ends where one has become likely.
     errors = scored.error_chances[positions]

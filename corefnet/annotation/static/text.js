@@ -1,100 +1,118 @@
-// The document's text with its mentions marked, and the way back from a selection to tokens.
-import { byId, element } from "./elements.js";
+// The text with its mentions. It is drawn in chunks, and only a chunk that has changed is drawn again.
+import { byId, element } from "./dom.js";
+import { overlap, same } from "./mentions.js";
 
-export const same = (one, other) => Boolean(one && other) && one[0] === other[0] && one[1] === other[1];
-export const order = (one, other) => one[0] - other[0] || one[1] - other[1];
-export const clusterOf = (shown, span) => shown.clusters.find((cluster) => cluster.some((each) => same(each, span))) ?? [span];
+const CHUNK_TOKENS = 80;
+const BADGES = { checked: "", guess: "", doubtful: "?", suggested: "+", withdrawn: "" };
 
-export function words(shown, [start, end]) {
-  const parts = shown.tokens.slice(start, end).map((token, at) => (at && shown.gaps[start + at] ? " " : "") + token);
-  const text = parts.join("");
-  return text.length > 90 ? `${text.slice(0, 55)} … ${text.slice(-30)}` : text;
+/** @type {Map<string, HTMLElement>} */
+let drawn = new Map();
+
+/** @param {number} entity */
+export const hueOf = (entity) => String((entity * 137) % 360);
+
+/** @type {(shown: Shown, passage: Span | null) => Span[]} */
+function chunksOf(shown, passage) {
+  /** @type {Span[]} */
+  const chunks = [];
+  let start = 0;
+  for (const end of [...new Set([...shown.sentence_ends, ...(passage ?? [])])].sort((one, other) => one - other)) {
+    if (end > start && (end - start >= CHUNK_TOKENS || passage?.includes(end) || end === shown.tokens.length)) {
+      chunks.push([start, end]);
+      start = end;
+    }
+  }
+  return chunks;
 }
 
-// Entities of one mention get no number, which keeps the text readable.
-export function entityNumbers(shown) {
-  const numbers = new Map();
-  shown.clusters.filter((cluster) => cluster.length > 1).forEach((cluster, at) => cluster.forEach((span) => numbers.set(String(span), at + 1)));
-  return numbers;
-}
-
-// Entities show as a, b, … aa, because digits are the keys of the candidates.
-export const letters = (number) => (number > 26 ? letters(Math.floor((number - 1) / 26)) : "") + String.fromCharCode(97 + ((number - 1) % 26));
-
-function marksOf(shown, { asked, proposed, candidates = [] }) {
-  const numbers = entityNumbers(shown);
-  const answered = new Set(shown.answered.map(String));
-  const keys = new Map(candidates.map(({ span }, at) => [String(span), at + 1]));
-  const lead = proposed ?? (candidates.length ? null : asked);
-  const kin = new Set(lead ? clusterOf(shown, lead).map(String) : []);
-  const spans = [...shown.clusters.flat(), asked, proposed, ...candidates.map(({ span }) => span)].filter(Boolean);
-  return [...new Map(spans.map((span) => [String(span), span]))].map(([id, span]) => {
-    const classes = { asked: same(span, asked), proposed: same(span, proposed), kin: kin.has(id), answered: answered.has(id), lone: !numbers.has(id) };
-    return { span, number: numbers.get(id), key: keys.get(id), className: Object.keys(classes).filter((name) => classes[name]).join(" ") };
-  });
-}
-
-function markElement({ span, number, key, className }, isFirstPiece) {
-  const mark = element("mark", { className });
-  mark.dataset.span = span;
-  mark.style.setProperty("--hue", ((number ?? 0) * 137) % 360);
-  if (number) mark.dataset.entity = letters(number);
-  if (key && isFirstPiece) mark.dataset.key = key;
+/** @type {(mention: Mention) => HTMLElement} */
+function markOf([start, end, entity, state]) {
+  const mark = element("mark", { className: state });
+  Object.assign(mark.dataset, { span: `${start},${end}`, entity });
+  mark.style.setProperty("--hue", hueOf(entity));
   return mark;
 }
 
-export function drawText(shown, highlights) {
-  const starting = Map.groupBy(marksOf(shown, highlights), (mark) => mark.span[0]);
-  const root = element("p", { id: "text" });
+/** @type {(shown: Shown, chunk: Span, mentions: Mention[], zone: string) => HTMLElement} */
+function drawChunk(shown, [start, end], mentions, zone) {
+  const root = element("span", { className: zone });
+  /** @type {{mention: Mention, node: HTMLElement}[]} */
   const open = [];
   const inner = () => open.at(-1)?.node ?? root;
-  let crossing = [];
-  const { passage } = highlights;
-  shown.tokens.forEach((token, at) => {
-    if (shown.gaps[at]) inner().append(shown.gaps[at]);
-    for (const mark of [...crossing, ...(starting.get(at) ?? [])].sort((one, other) => other.span[1] - one.span[1])) {
-      const node = markElement(mark, mark.span[0] === at);
+  let crossing = mentions.filter((each) => each[0] < start);
+  for (let at = start; at < end; at++) {
+    if (at > start && shown.gaps[at]) inner().append(shown.gaps[at]);
+    const starting = [...crossing, ...mentions.filter((each) => each[0] === at)];
+    for (const mention of starting.sort((one, other) => other[1] - one[1])) {
+      const node = markOf(mention);
       inner().append(node);
-      open.push({ mark, node });
+      open.push({ mention, node });
     }
-    const word = element("span", { className: passage && (at < passage[0] || at >= passage[1]) ? "outside" : "" }, token);
-    word.dataset.token = at;
+    const word = element("span", {}, shown.tokens[at]);
+    word.dataset.token = String(at);
     inner().append(word);
     // A mention that crosses one which ends here is closed with it, and opened again.
-    const ending = open.findIndex(({ mark }) => mark.span[1] === at + 1);
-    crossing = ending < 0 ? [] : open.splice(ending).map(({ mark }) => mark).filter((mark) => mark.span[1] > at + 1);
-  });
-  byId("text").replaceWith(root);
-}
-
-export const tokenElement = (at) => document.querySelector(`[data-token="${at}"]`);
-
-// The text moves only when it must, so that reading in order keeps its place.
-export function reveal(span, alsoWanted) {
-  const reader = byId("reader");
-  const frame = reader.getBoundingClientRect();
-  const [top, otherTop] = [span, alsoWanted ?? span].map(([start]) => tokenElement(start).getBoundingClientRect().top - frame.top);
-  const fits = top - otherTop < frame.height * 0.72;
-  if (top < frame.height * 0.08 || top > frame.height * 0.8 || (fits && otherTop < 8)) {
-    reader.scrollTop += top - Math.max(frame.height * 0.45, fits ? top - otherTop + 24 : 0);
+    const ending = open.findIndex(({ mention }) => mention[1] === at + 1);
+    const closed = ending < 0 ? [] : open.splice(ending);
+    for (const { mention, node } of closed) {
+      if (mention[1] === at + 1) node.dataset.badge = mention[2] + BADGES[mention[3]];
+    }
+    crossing = closed.map(({ mention }) => mention).filter((mention) => mention[1] > at + 1);
   }
+  root.append(shown.gaps[end] ?? "");
+  return root;
 }
 
-export function light(spans) {
-  const ids = new Set(spans.map(String));
-  for (const mark of document.querySelectorAll("mark")) mark.classList.toggle("lit", ids.has(mark.dataset.span));
-}
-
-export const spanAt = (target) => target.closest("mark")?.dataset.span.split(",").map(Number);
-
-export function selectedSpan() {
-  const selection = getSelection();
-  if (selection.isCollapsed) return null;
-  const range = selection.getRangeAt(0);
-  const touched = [...document.querySelectorAll("[data-token]")].filter((word) => {
-    const text = word.firstChild;
-    const onlyTouches = (range.startContainer === text && range.startOffset === text.length) || (range.endContainer === text && range.endOffset === 0);
-    return range.intersectsNode(text) && !onlyTouches;
+/** @type {(shown: Shown | null, passage: Span | null) => void} */
+export function drawText(shown, passage) {
+  const [before, root] = [drawn, byId("text")];
+  drawn = new Map();
+  for (const chunk of shown ? chunksOf(shown, passage) : []) {
+    if (!shown) break;
+    const zone = !passage ? "" : chunk[0] < passage[0] ? "before" : chunk[0] < passage[1] ? "passage" : "after";
+    const mentions = shown.mentions.filter((each) => overlap(each, chunk));
+    const key = JSON.stringify([shown.name, chunk, zone, mentions.map(String).sort()]);
+    drawn.set(key, before.get(key) ?? drawChunk(shown, chunk, mentions, zone));
+  }
+  for (const [key, node] of before) if (!drawn.has(key)) node.remove();
+  [...drawn.values()].forEach((node, at) => {
+    if (root.children[at] !== node) root.insertBefore(node, root.children[at] ?? null);
   });
-  return touched.length ? [Number(touched[0].dataset.token), Number(touched.at(-1).dataset.token) + 1] : null;
+}
+
+/** @param {number} at */
+const tokenElement = (at) => /** @type {HTMLElement} */ (byId("text").querySelector(`[data-token="${at}"]`));
+
+/**
+ * Outline the target, and underline the other mentions of its entity.
+ * @type {(target: Span | null, mention: Mention | undefined, other: Span | null) => void}
+ */
+export function highlight(target, mention, other) {
+  const root = byId("text");
+  for (const node of root.querySelectorAll(".target, .kin, .selected"))
+    node.classList.remove("target", "kin", "selected");
+  for (const node of root.querySelectorAll(other ? `[data-span="${other}"]` : `[data-entity="${mention?.[2]}"]`)) {
+    node.classList.add("kin");
+  }
+  if (!target) return;
+  if (same(mention, target))
+    for (const node of root.querySelectorAll(`[data-span="${target}"]`)) node.classList.add("target");
+  else for (let at = target[0]; at < target[1]; at++) tokenElement(at).classList.add("selected");
+}
+
+/** @param {number} token */
+export function isInView(token) {
+  const [frame, box] = [byId("reader"), tokenElement(token)].map((node) => node.getBoundingClientRect());
+  return box.top >= frame.top && box.bottom <= frame.bottom;
+}
+
+/**
+ * The text moves only when it must, so that reading keeps its place.
+ * @param {number} token
+ * @param {number} height Where to put it, as a share of the way down.
+ */
+export function reveal(token, height = 0.4, always = false) {
+  if (!always && isInView(token)) return;
+  const frame = byId("reader").getBoundingClientRect();
+  byId("reader").scrollTop += tokenElement(token).getBoundingClientRect().top - frame.top - frame.height * height;
 }

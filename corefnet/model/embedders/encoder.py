@@ -95,6 +95,16 @@ def from_pretrained(loader: Any, name: str, revision: str | None = None, **optio
         ) from None
 
 
+def commit_of(name: str, revision: str | None) -> str | None:
+    """The hub commit that a fetched encoder's tag or branch stands for. A folder has none."""
+    import huggingface_hub as hub
+
+    if Path(name).exists():
+        return revision
+    cached = hub.try_to_load_from_cache(name, "config.json", revision=revision or PINNED.get(name, "main"))
+    return Path(cached).parent.name if isinstance(cached, str) else revision
+
+
 def _first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 

@@ -199,5 +199,5 @@ def _with_defaults(settings: TransformerSettings, source: str) -> TransformerSet
     positions = getattr(config, "max_position_embeddings", None) or settings.window
     # RoBERTa's family reserves two positions, which shows as a limit such as 514.
     limit = positions - positions % 8 if positions > 0 else settings.window
-    revision = config._commit_hash or settings.revision  # A folder has none.
+    revision = encoders.commit_of(source, settings.revision)
     return replace(settings, layers=layers, heads=heads, window=min(settings.window, limit), revision=revision)

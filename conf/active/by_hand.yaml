@@ -1,0 +1,2 @@
+defaults: [none, _self_]
+strategy: by_hand
