@@ -1,6 +1,7 @@
 """A study and the page are one system: the same annotator and seed give the same log, labels and model."""
 
 from dataclasses import replace
+from itertools import product
 
 import pytest
 import torch
@@ -56,8 +57,10 @@ def wavering():
     return annotate
 
 
-@pytest.mark.parametrize("mentions", ["predicted", "gold"])
-@pytest.mark.parametrize("strategy", ["uncertainty", "entropy", "passage"])
+@pytest.mark.parametrize(
+    ("strategy", "mentions"),
+    [*product(["uncertainty", "entropy", "passage"], ["predicted", "gold"]), ("auto", "predicted")],
+)
 def test_in_process_and_over_http(start, tmp_path, strategy, mentions):
     texts = [document.unlabelled(keep_mentions=mentions == "gold") for document in GOLD]
     settings = replace(PAGE, strategy=strategy, mentions=mentions, round_size=20, rounds=ROUNDS)
@@ -67,7 +70,7 @@ def test_in_process_and_over_http(start, tmp_path, strategy, mentions):
     fit(make_trainer([callback], max_epochs=-1, accelerator="cpu"), module, CorefDataModule(model, []))
 
     page = Table(tmp_path / "project", start, texts, strategy, settings=settings)
-    client, annotate = Client(page.client), wavering()
+    client, annotate = Client(page.client, editor=True), wavering()
     for _ in range(ROUNDS):
         page.score()
         while not page.team.session.is_round_over:
@@ -78,7 +81,7 @@ def test_in_process_and_over_http(start, tmp_path, strategy, mentions):
 
     pool = page.project.pool
     assert [(round, replace(event, author="")) for round, event in pool.log] == session.pool.log
-    assert pool.contradictions == session.pool.contradictions == 1
+    assert pool.contradictions == session.pool.contradictions == (strategy != "auto"), "edits cannot contradict"
     assert sum(isinstance(event, Undo) for _, event in pool.log) == 1
     assert pool.labelled() == session.pool.labelled()
     resolver = Resolver.load(page.project.folder, "cpu")

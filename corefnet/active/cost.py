@@ -68,11 +68,19 @@ class Totals:
 
 
 def totals(log: Iterable[Logged], prices: Prices) -> Totals:
-    """Price a log. A round's questions are asked document by document, starting with the one that is open."""
+    """Price a log. A round's questions are asked document by document, starting with the one that is open.
+
+    Passages are read in the order of the log.
+    """
     paid = [entry for entry in log if entry.round > 0]
     changes, current = 0, None
     for _, entries in groupby(paid, key=lambda entry: entry.round):
-        visits = [name for name in dict.fromkeys(entry.answer.document for entry in entries) if name != current]
+        given = [entry.answer for entry in entries]
+        names = [event.document for event in given]
+        if any(isinstance(event, events.Editing) for event in given):
+            visits = [name for name, _ in groupby([current, *names])][1:]
+        else:
+            visits = [name for name in dict.fromkeys(names) if name != current]
         changes += len(visits)
         current = visits[-1] if visits else current
     seconds = changes * prices.document_change + sum(prices.seconds(entry.answer) for entry in paid)

@@ -35,6 +35,8 @@ def draft(scored: ScoredDocument, passage: Span, suggests: bool = True) -> Draft
             known = Counter(numbered[span] for span in visible if span in numbered)
             last += not known
             entities |= dict.fromkeys(new, known.most_common(1)[0][0] if known else last)
-    chances = torch.maximum(scored.error_chances, scored.outcomes[:, -1]).tolist()
-    sure = {span for span, chance in zip(scored.scores.spans, chances, strict=True) if chance < _DOUBT}
+    # Whether a first mention is one at all hangs on the links to it, and those are judged where they start.
+    linked = scored.outcomes[:, :-2]
+    chances = torch.maximum(linked.amax(1), 1 - linked.sum(1)).tolist() if len(linked) else []
+    sure = {span for span, chance in zip(scored.scores.spans, chances, strict=True) if chance > 1 - _DOUBT}
     return Draft(document.id, passage, by_number(entities), tuple(sorted(entities.keys() - sure)), suggests)

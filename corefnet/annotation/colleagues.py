@@ -39,13 +39,18 @@ def _subjects(event: Event) -> Sequence[Span]:
     return event.spans if isinstance(event, judges) else ()
 
 
+def _entities(labels: Labels) -> Numbered:
+    """A mention whose entity nobody has given yet is one of its own."""
+    return {span: -position - 1 for span, position in labels.positions.items()} | dict(labels.marking.checked)
+
+
 def overridden(event: Event, labels: Labels, standing: dict[int, Event]) -> Iterator[Disagreement]:
     if not isinstance(event, events.Edit | events.BoundaryAnswer):
         return
     if all(each.author == event.author for each in standing.values()):
         return
     latest = {span: number for number, each in standing.items() for span in _subjects(each)}
-    before, after = labels.marking.checked, labels.after(event).marking.checked
+    before, after = _entities(labels), _entities(labels.after(event))
     for span in event.spans:
         said = standing.get(latest.get(span, 0))
         is_resized = isinstance(event, events.BoundaryAnswer) and (span == event.to or isinstance(said, type(event)))

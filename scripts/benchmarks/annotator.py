@@ -15,6 +15,7 @@ import httpx2
 from pydantic import TypeAdapter
 
 from corefnet.active import events, tasks
+from corefnet.active.marking import numbered
 from corefnet.active.session import Annotator
 
 _TASKS = {kind.kind: TypeAdapter(kind) for kind in tasks.Task.__args__}
@@ -44,11 +45,12 @@ def action_of(event: events.Event) -> dict[str, Any]:
 
 
 class Client:
-    def __init__(self, http: httpx2.Client, author: str = "script") -> None:
-        self.http, self.author, self.revision = http, author, 0
+    def __init__(self, http: httpx2.Client, author: str = "script", editor: bool = False) -> None:
+        self.http, self.author, self.editor, self.revision = http, author, editor, 0
 
     def get(self, route: str) -> dict[str, Any]:
-        return self.http.get(f"/api/{route}", params={"author": self.author}).raise_for_status().json()
+        parameters = {"author": self.author, "editor": self.editor}
+        return self.http.get(f"/api/{route}", params=parameters).raise_for_status().json()
 
     def task(self) -> tasks.Task:
         while not (reply := self.get("task"))["task"]:
@@ -56,12 +58,16 @@ class Client:
                 raise RuntimeError(error or "nothing is left to ask")
             time.sleep(0.02)
         fields, self.revision = reply["task"], reply["revision"]
+        if fields["kind"] == "edit":
+            marking = fields["marking"]
+            marking |= {name: numbered([map(tuple, each) for each in marking[name]]) for name in ("checked", "guessed")}
         fields["proposals"] = {tuple(span): proposal for span, proposal in fields.get("proposals", ())}
         return _TASKS[fields["kind"]].validate_python(fields)
 
-    def send(self, event: events.Event) -> None:
+    def send(self, event: events.Event, seconds: float | None = None) -> None:
         envelope = {"key": uuid.uuid4().hex, "author": self.author, "document": event.document, "keep_earlier": True}
-        reply = self.http.post("/api/actions", json=envelope | {"revision": self.revision, "action": action_of(event)})
+        envelope |= {"revision": self.revision, "seconds": seconds}
+        reply = self.http.post("/api/actions", json=envelope | {"action": action_of(event)})
         self.revision = reply.raise_for_status().json()["entry"]
 
     def answers(self, annotator: Annotator) -> Iterator[events.Event]:

@@ -10,6 +10,7 @@ import httpx2
 from starlette.testclient import TestClient
 
 from corefnet import Document
+from corefnet.active.marking import by_number
 from corefnet.active.settings import PAGE
 from corefnet.annotation import importing, learning
 from corefnet.annotation.api import make_app
@@ -24,6 +25,12 @@ MARA, HER, BOAT, SHE, IT, TOM, HIM = (0, 1), (2, 3), (2, 4), (5, 6), (7, 8), (9,
 def tale(name="tale"):
     sentences = ["Mara sold her boat .", "She misses it .", "Tom asked for him ."]
     return Document.from_sentences(name, [sentence.split() for sentence in sentences])
+
+
+def marks(screen):
+    return {
+        (start, end): entity for start, end, entity, state in screen["document"]["mentions"] if state != "withdrawn"
+    }
 
 
 def eventually(check, seconds=120):
@@ -50,6 +57,19 @@ class Person:
 
     def question(self, author="ana", **parameters):
         return self.get("question", author=author, **parameters)["question"]
+
+    def screen(self, author="ana", **place):
+        response = self.client.post("/api/screen", json={"author": author, **place})
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def confirm(self, screen, author="ana"):
+        """Confirm the passage as the screen shows it."""
+        (start, end), shown = screen["task"]["passage"], screen["document"]
+        inside = {span: entity for span, entity in marks(screen).items() if start <= span[0] < end}
+        return self.attempt(
+            "confirm", document=shown["name"], author=author, passage=(start, end), clusters=by_number(inside)
+        )
 
     def submission(self, kind, document="tale", author="ana", seconds=2.0, **action):
         (row,) = [each for each in self.get("documents", search=document)["documents"] if each["name"] == document]
@@ -85,16 +105,20 @@ class InProcess:
 class Table(Person):
     """The app without its threads and workers: scoring happens when a test asks for it."""
 
-    def __init__(self, folder, model, documents, strategy="auto", shortlist=40, settings=PAGE, **guard):
+    def __init__(self, folder, model, documents, strategy="auto", shortlist=40, settings=PAGE, double_share=0, **guard):
         if not is_project(folder):
             Store.create(folder)
         self.project = Project(folder)
         self.add(documents)
         learning.start_from(self.project, str(model), None, None)
-        self.team = Team(self.project, replace(settings, strategy=strategy), shortlist)
+        self.team = Team(self.project, replace(settings, strategy=strategy), shortlist, double_share)
         self.background = Background(self.team)
         self.background.scorer = self.background.trainer = InProcess()
-        super().__init__(TestClient(make_app(self.background, True, **guard), base_url="http://127.0.0.1:8765"))
+        super().__init__(
+            TestClient(
+                make_app(self.background, self.project.keeps_singletons, **guard), base_url="http://127.0.0.1:8765"
+            )
+        )
 
     def add(self, documents):
         found = ((Path("given"), document) for document in documents)
