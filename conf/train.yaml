@@ -33,7 +33,12 @@ data:
   skip_test: false
   gap: false
   swap: []
-  teacher: null
+  teacher: en
+  teach_also: false
+  encoding: null
+  word_column: null
+  entity_types: false
+  tokeniser: null
 
 # A run makes its own folder, so Hydra needs none.
 hydra:

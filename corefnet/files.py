@@ -35,7 +35,7 @@ def encoding_of(data: bytes) -> str:
     return next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, named_encoding: str | None = None) -> str:
     """Decode plain or gzipped bytes, leaving line ends as they are."""
     if data.startswith(GZIP_MAGIC):
         try:
@@ -44,7 +44,7 @@ def decode(data: bytes, name: str) -> str:
             raise InputError(f"{name}: the gzip data is damaged ({error}). Copy the file again.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{name}: it holds more than {MAX_FILE_BYTES:,} bytes. Split it into several files.")
-    encoding = encoding_of(data)
+    encoding = named_encoding or encoding_of(data)
     if encoding == "utf-8-sig" and b"\0" in data:
         raise InputError(
             f"{name}: it holds NUL bytes, so it is binary, or UTF-16 without a byte order mark. Save it as UTF-8 text."
@@ -60,10 +60,10 @@ def decode(data: bytes, name: str) -> str:
         ) from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), str(path))
+            return decode(file.read(MAX_FILE_BYTES + 1), str(path), encoding)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
 

@@ -16,6 +16,7 @@ _MODULES = {
     "spacy_component": ["inference.spacy_component"],
     "views": ["document.display"],
     "windows": ["document.windows"],
+    "annotation.guard": ["web.guard"],
     "active.answers": ["active.events", "active.tasks"],
     "active.assessment": ["active.scores"],
     "active.oracle": ["simulation.annotator"],

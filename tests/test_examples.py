@@ -134,3 +134,8 @@ def test_the_trainer_in_the_docs_runs(tmp_path, monkeypatch):
     names = {}
     exec((ROOT / "docs/extending.md").read_text().split("```python")[1].split("```")[0], names)
     assert names["callback"].curve[-1]["answers"] == 100
+
+
+def test_a_resolver_travels_to_dasks_workers():
+    command = [sys.executable, ROOT / "docs/examples/on_dask.py"]
+    assert subprocess.check_output(command, text=True).splitlines()[1] == "Alice waved. Alice smiled."

@@ -61,3 +61,35 @@ def with_clusters(marked):
 )
 def test_pronouns_take_their_clusters_best_name(marked, expected):
     assert with_clusters(marked).resolved_text == expected
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The patient [1 took] two pills but [1 it] did not help.",
+        "Acme [1 bought] Brightline. [1 It] doubled revenue.",
+        "[1 Paul] said [1 he]'d come, and [1 he]'s late.",
+        "[1 Anna] had a birthday. Tom gave [1 her] flowers.",
+        "[1 Anna] had a birthday. Tom gave [2 [1 her] flowers].",
+        "[1 Anna] slipped. Tom saw [1 her] fall.",
+        "[1 The board] met on Monday. [1 They] were unanimous.",
+        "I took [1 two pills], but [1 it] did not help.",
+        "Run [1 `make`]. [1 It] builds.",
+    ],
+)
+def test_a_pronoun_stays_where_a_name_would_do_harm(marked):
+    assert with_clusters(marked).resolved_text == with_clusters(marked).text
+
+
+def test_a_replacement_carries_no_markup():
+    marked = "[1 The **very** old `v2` parser] broke. [1 It] is slow."
+    assert with_clusters(marked).resolved_text.endswith("broke. The very old v2 parser is slow.")
+
+
+def test_doubtful_links_and_those_within_a_sentence_can_be_left():
+    document = with_clusters("[1 Mara] sold [2 [1 her] boat]. [1 She] misses [2 it], and [1 her] oars.")
+    assert document.rewritten(across_sentences=True) == "Mara sold her boat. Mara misses Mara's boat, and her oars."
+    it = document.cluster_spans[1][1]
+    doubted = document.with_clusters(document.cluster_spans, {it: 0.3})
+    assert " it," in doubted.resolved_text and " it," not in doubted.rewritten(min_confidence=0.2)
+    assert len(doubted.to_json()["clusters"]) == 2 and len(doubted.to_json(min_confidence=0.5)["clusters"]) == 1

@@ -20,3 +20,4 @@ optimiser:
   warmup_steps: 10
   final_share: 0.3
   average: null
+  copies_rate: 10.0

@@ -5,4 +5,12 @@ defaults:
   - _self_
 
 data:
-  genres: [academic, bio, court, interview, news, voyage]
+  genres: [academic, bio, conversation, court, interview, news, speech, textbook, vlog, voyage]
+  gap: true
+  teacher: checkpoints/first-release/en
+  swap: [ontogum]
+model:
+  copies: true
+epochs: 9
+optimiser:
+  batch_tokens: 1000

@@ -9,3 +9,4 @@ log_text: false
 log_console: false
 log_system: false
 report_errors: false
+log_model: false

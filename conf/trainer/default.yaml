@@ -3,7 +3,8 @@ accelerator: auto
 devices: 1
 num_nodes: 1
 strategy: auto
-precision: 32-true
+# bf16-mixed on a GPU that has it, and otherwise 32-true.
+precision: auto
 max_epochs: null
 max_steps: -1
 limit_train_batches: null

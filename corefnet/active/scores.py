@@ -92,7 +92,7 @@ class ScoredDocument:
     @cached_property
     def open_distances(self) -> Tensor:
         distances = self.scores.distances
-        return distances.take(self.open_pairs[:, 0] * len(distances) + self.open_pairs[:, 1])
+        return distances.flatten().index_select(0, self.open_pairs[:, 0] * len(distances) + self.open_pairs[:, 1])
 
     @cached_property
     def open_mentions(self) -> Tensor:

@@ -14,13 +14,13 @@ from corefnet.active.strategies.reading import unread_copies
 from corefnet.annotation import library, replies
 from corefnet.annotation.actions import Submission
 from corefnet.annotation.background import Background
-from corefnet.annotation.guard import Guard
 from corefnet.annotation.progress import progress
 from corefnet.annotation.project import Conflict, NotFound, Stale
 from corefnet.annotation.questions import Question
 from corefnet.annotation.screen import differences_reply, screen
 from corefnet.errors import CorefnetError, InputError, StorageError
 from corefnet.files import read_text
+from corefnet.web.guard import Guard
 
 _STATIC = Path(__file__).with_name("static")
 # Not guessed by mimetypes, which some systems teach that .js is plain text.

@@ -1,7 +1,7 @@
 """Bringing files into a project. A file that cannot be read is named, and the rest are imported."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,8 +11,11 @@ from corefnet.active.labels import reopened
 from corefnet.annotation.project import Project
 from corefnet.annotation.store import Row, is_project
 from corefnet.annotation.texts import Text
-from corefnet.corpus import brat, formats
+from corefnet.corpus import formats
 from corefnet.corpus.defects import Reading
+from corefnet.corpus.inputs import Inputs, Item
+from corefnet.corpus.records import Record
+from corefnet.corpus.text import tokenise
 from corefnet.document import Document
 from corefnet.document.closure import linked_clusters
 from corefnet.errors import InputError
@@ -32,13 +35,13 @@ class Imported:
 
 
 def read_texts(
-    paths: Sequence[str | Path], result: Imported, skip_broken: bool, outside: Path
+    paths: Sequence[str | Path], result: Imported, skip_broken: bool, outside: Path, inputs: Inputs | None = None
 ) -> Iterator[tuple[Path, Document]]:
     """Each document with its file. What cannot be read is warned of, and listed in ``result``.
 
     The project's folder, ``outside``, may lie among the texts.
     """
-    reading, seen = Reading(skip_broken), set()
+    inputs, seen = inputs or Inputs(reading=Reading(skip_broken, unfinished=True)), set()
     for given in paths:
         try:
             files = list(formats.find_files(given))
@@ -46,26 +49,30 @@ def read_texts(
             _problem(result, str(error))
             continue
         for path, in_folder in files:
-            path = (brat.companion(path, ".ann") if path.suffix.lower() == ".txt" else None) or path
             if path.resolve() in seen or (
                 in_folder and is_project(outside) and outside.resolve() in path.resolve().parents
             ):
                 continue
             seen.add(path.resolve())
-            try:
-                if path.suffix.lower() == ".ann":
-                    documents = [brat.read(path, reading.defects)]
-                else:
-                    documents = list(formats.read_file(path, in_folder, reading, "accept"))
-            except InputError as error:
-                _problem(result, str(error))
-                continue
-            for document in documents:
-                if document.tokens:
+            for document in _documents(inputs.of_file(path, in_folder), path):
+                if isinstance(document, InputError):
+                    _problem(result, str(document))
+                elif document.tokens:
                     yield path, document
                 else:
                     _problem(result, f'{path}: the document "{document.id}" holds no words.')
-    reading.defects.warn()
+    inputs.reading.defects.warn()
+
+
+def _documents(items: Iterator[Item], path: Path) -> Iterator[Document | InputError]:
+    """A table may repeat an id, and a project may not, so later rows are numbered."""
+    uses = Counter[str]()
+    for item in items:
+        if isinstance(item, Record):
+            uses[name := str(item.id)] += 1
+            yield tokenise(item.text or "", name + f" ({uses[name]})" * (uses[name] > 1))
+        else:
+            yield item
 
 
 def add_texts(project: Project, found: Iterator[tuple[Path, Document]], result: Imported, labels: Labels) -> None:
@@ -78,7 +85,8 @@ def add_texts(project: Project, found: Iterator[tuple[Path, Document]], result: 
     for path, read in found:
         document = _with_labels(read, labels)
         # Texts are named after files, and folders repeat names.
-        names = [document.id, str(path)] if document.raw_text is not None else [document.id]
+        own_file = str(path) if document.id == formats.stem_and_suffix(path.name)[0] else f"{path}: {document.id}"
+        names = [document.id, own_file] if document.raw_text is not None else [document.id]
         names = [_storable(name) for name in names]
         namesakes = [texts[name] for name in names if name in texts]
         if namesakes and document.raw_text is not None:  # The same file may have come by another path.
@@ -116,7 +124,7 @@ def _storable(name: str) -> str:
 
 
 def _same_words(text: Text, document: Document) -> bool:
-    return "".join(text.document.tokens) == "".join(document.tokens)
+    return text.document.text == document.text or "".join(text.document.tokens) == "".join(document.tokens)
 
 
 def _with_labels(document: Document, labels: Labels) -> Document:

@@ -126,7 +126,10 @@ def retrain(folder: Path, settings: ActiveSettings) -> Row:
     outcome: Row = {"test": list(test), "start_conll_f1": _test_score(model, list(test.values()))}
     if pool.labelled():
         module = CorefModule.of(model, PAGE_OPTIMISER, keep_latest=True)
-        Learner(module, CorefDataModule(model, []), settings).learn(pool)
+        learner = Learner(module, CorefDataModule(model, []), settings)
+        _load_weights(model, folder / MODEL / saving.WEIGHTS)  # The model to beat. Training still starts afresh.
+        learner.learn(pool)
+        outcome["kept"] = learner.is_kept
     outcome["conll_f1"] = _test_score(model, list(test.values()))
     saving.update_model(model, folder / MODEL)
     return outcome

@@ -138,6 +138,13 @@ class Project:
         """Files were named from a folder that is not known any more, so a relative name need only be its ending."""
         names = ([part for part in Path(source).parts if part != ".."] for source in self._sources)
         ways = [list(each.parts) for each in (path.absolute(), path.resolve())]
+        # A brat document was imported by either of its two files.
+        ways += [
+            [*way[:-1], path.with_suffix(other).name]
+            for way in ways
+            for other in (".txt", ".ann")
+            if path.suffix in (".txt", ".ann")
+        ]
         return path.is_file() and any(name and way[-len(name) :] == name for name in names for way in ways)
 
     def labels(self, document: str) -> Labels:

@@ -14,12 +14,11 @@ from corefnet.annotation.colleagues import quoted as quoted_in
 from corefnet.annotation.project import Conflict, Project
 from corefnet.annotation.questions import Question
 from corefnet.annotation.team import Team
-from corefnet.document import Cluster, Document, Span
+from corefnet.document import Cluster, Span
 from corefnet.document.closure import DIFFERENT, linked_clusters
 
 Reply = dict[str, Any]
 _CANDIDATES, _LEAST_CHANCE, _CONFLICTS_SHOWN = 9, 0.002, 8
-_CONTEXT_TOKENS = 12
 
 
 def document_reply(team: Team, name: str, keeps_singletons: bool) -> Reply:
@@ -93,15 +92,6 @@ def _choices(
     return proposal if ranked and ranked[0][0] else None, candidates
 
 
-def context(document: Document, span: Span) -> list[str]:
-    """The text before a span, the span, and the text after it."""
-    around = document.mention(
-        Span(max(span.start - _CONTEXT_TOKENS, 0), min(span.end + _CONTEXT_TOKENS, len(document.tokens)))
-    )
-    own = document.mention(span)
-    return [document.text[around.start_char : own.start_char], own.text, document.text[own.end_char : around.end_char]]
-
-
 def conflict_reply(project: Project, name: str, conflict: Conflict) -> list[Reply]:
     """Each contradicted fact in words and in context, with who gave it."""
     document = project.labels(name).document
@@ -126,4 +116,4 @@ def conflict_reply(project: Project, name: str, conflict: Conflict) -> list[Repl
         replies.append(
             {"text": text, "spans": spans, "author": source and source.author, "time": source and source.time}
         )
-    return [reply | {"context": context(document, reply["spans"][0])} for reply in replies]
+    return [reply | {"context": document.context(reply["spans"][0])} for reply in replies]

@@ -135,7 +135,7 @@ def differences_reply(project: Project) -> Reply:
             for entry, entities, edit in sides
         ]
         name = labels.document.id
-        context = replies.context(labels.document, each.span)
+        context = labels.document.context(each.span)
         rows.append({"document": name, "revision": project.revision(name), "context": context, "readings": readings})
     return {"differences": rows, "total": len(found)}
 

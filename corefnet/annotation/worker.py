@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 import torch
 
 from corefnet.errors import CorefnetError, ModelError
+from corefnet.processes import serve_parent
 
 
 class Worker:
@@ -34,12 +33,7 @@ class Worker:
 
 
 def _prepare(threads: int, niceness: int) -> None:
-    def exit_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops its workers.
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    serve_parent()
     if hasattr(os, "nice"):
         os.nice(niceness)
     torch.set_flush_denormal(True)

@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corefnet.cli.options import add_skip_broken, at_least, share
+from corefnet.cli.options import add_reading, add_tables, at_least, reading_of, share
+from corefnet.corpus.inputs import Inputs
 from corefnet.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="PATH",
-        help="text, corpus or brat files, folders or globs to add",
+        help="texts, tables or corpus files, folders or globs to add",
     )
     parser.add_argument(
         "--labels",
@@ -33,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what becomes of the labels in those files (default: keep)",
     )
     parser.add_argument("--import-only", action="store_true", help="add the texts and stop; works beside a server")
-    add_skip_broken(parser)
+    add_tables(parser)
+    add_reading(parser)
     parser.add_argument("--model", metavar="M", help="the model to start from, or to start again from (default: en)")
     parser.add_argument("--scheme", help="that model's annotation scheme, if it learned several")
     parser.add_argument("--singletons", choices=("keep", "drop"), help="default: as that model does")
@@ -79,7 +81,8 @@ def _opened_with_texts(options: argparse.Namespace) -> "Project":
     from corefnet.annotation.store import Store, is_project
 
     folder, result = options.project.expanduser(), importing.Imported()
-    found = importing.read_texts(options.texts, result, options.skip_broken, outside=folder)
+    inputs = Inputs(options.column, options.id_column, reading=reading_of(options, unfinished=True))
+    found = importing.read_texts(options.texts, result, options.skip_broken, folder, inputs)
     if options.texts and not is_project(folder):
         first = next(found, None)
         if first is None:

@@ -3,21 +3,23 @@
 import argparse
 import logging
 
-from corefnet.cli.options import add_skip_broken
-from corefnet.corpus import read_documents, write_documents
-from corefnet.corpus.formats import CORPUS_FORMATS
+from corefnet.cli.options import add_reading, reading_of
+from corefnet.corpus import write_documents
+from corefnet.corpus.formats import WRITTEN_FORMATS, documents_in
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="a file, folder or glob")
-    parser.add_argument("target", metavar="OUT", help="a file ending in .conll, .conllu or .jsonl, with or without .gz")
-    parser.add_argument("--format", choices=CORPUS_FORMATS, help="the format to write, whatever OUT ends in")
-    add_skip_broken(parser)
+    parser.add_argument(
+        "target", metavar="OUT", help="a file ending in .conll, .conllu or .jsonl, or a folder for brat and webanno"
+    )
+    parser.add_argument("--format", choices=WRITTEN_FORMATS, help="the format to write, whatever OUT ends in")
+    add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    documents = read_documents(options.source, skip_broken=options.skip_broken)
+    documents = list(documents_in(options.source, reading_of(options)))
     write_documents(documents, options.target, options.format)
     log.info("Wrote %d document(s) to %s", len(documents), options.target)

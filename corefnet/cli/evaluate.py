@@ -4,9 +4,8 @@ import argparse
 import json
 from collections.abc import Sequence
 
-from corefnet.cli.options import add_model, add_scoring, print_scores
-from corefnet.corpus import read_documents
-from corefnet.corpus.formats import find_files
+from corefnet.cli.options import add_model, add_scoring, reading_of, report_scores
+from corefnet.corpus.formats import documents_in, find_files
 from corefnet.corpus.pronouns import PronounCase, read_cases
 from corefnet.document import Document
 from corefnet.errors import ConfigError, InputError
@@ -19,27 +18,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if cases := _pronoun_cases(options.files):
+    if not options.encoding and (cases := _pronoun_cases(options.files)):
         return _score_pronouns(cases, options)
-    key = read_documents(options.files, skip_broken=options.skip_broken)
+    key = list(documents_in(options.files, reading_of(options)))
     if not any(document.is_annotated for document in key):
         raise InputError(
             f'{", ".join(options.files)}: no document is annotated. Give gold files, or use "corefnet resolve".'
         )
-
-    from corefnet.metrics import score_documents
-
-    print_scores(score_documents(key, _resolved(key, options), options.singletons == "keep"), options)
+    report_scores(key, _resolved(key, options), options)
 
 
 def _resolved(documents: Sequence[Document], options: argparse.Namespace) -> list[Document]:
     from tqdm import tqdm
 
-    from corefnet.inference.resolver import Resolver
+    from corefnet.inference.resolver import BATCH_TOKENS, Resolver
 
     resolver = Resolver.load(options.model, options.device, options.scheme, options.precision)
     shown = tqdm(documents, unit="doc", delay=2, disable=None)
-    return list(resolver.stream(shown, gold_mentions=options.gold_mentions))
+    return list(resolver.stream(shown, gold_mentions=options.gold_mentions, batch_tokens=BATCH_TOKENS))
 
 
 def _pronoun_cases(paths: Sequence[str]) -> list[PronounCase]:
@@ -53,8 +49,8 @@ def _pronoun_cases(paths: Sequence[str]) -> list[PronounCase]:
 
 
 def _score_pronouns(cases: Sequence[PronounCase], options: argparse.Namespace) -> None:
-    if options.gold_mentions:
-        raise ConfigError("GAP and WinoBias are scored from raw text. Leave out --gold-mentions.")
+    if options.gold_mentions or options.errors or options.match != "exact":
+        raise ConfigError("GAP and WinoBias have their own rules. Leave out --gold-mentions, --errors and --match.")
 
     from corefnet.metrics.pronouns import score_pronouns
 

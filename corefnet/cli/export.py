@@ -10,7 +10,7 @@ from corefnet.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", metavar="PROJECT", type=Path, help="a project's folder")
     parser.add_argument("target", metavar="OUT", type=Path, help="a file ending in .conll, .conllu or .jsonl")
-    parser.add_argument("--format", choices=formats.CORPUS_FORMATS, help="the format to write, whatever OUT ends in")
+    parser.add_argument("--format", choices=formats.WRITTEN_FORMATS, help="the format to write, whatever OUT ends in")
     parser.add_argument(
         "--completed-only", action="store_true", help="only the documents, and parts of them, that a person completed"
     )
@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
     from corefnet.annotation.project import Project
 
     target = options.target.expanduser()
-    format = options.format or formats.format_of_name(target)
+    format = options.format or formats.format_to_write(target)
     if format is None:
         raise InputError(f"{target}: its ending names no format. End it in .conll, .conllu or .jsonl, or add --format.")
     if options.answers_only and format != "jsonl":

@@ -25,6 +25,7 @@ _PATH_OPTIONS = (
     "data.test",
     "embeddings.path",
     "embeddings.name",
+    "data.teacher",
 )
 
 
@@ -32,8 +33,10 @@ def launch(name: str, task: Callable[[DictConfig], None], arguments: Sequence[st
     """Run ``task`` on conf/NAME.yaml with these overrides and Hydra's own flags."""
     command = sys.argv
     sweeps = [argument for argument in arguments if argument in ("-m", "--multirun")]
+    if sweeps and any(argument.partition("=")[0] in ("-c", "--cfg", "-i", "--info") for argument in arguments):
+        raise ConfigError("--cfg and --info show one run, and --multirun makes many. Leave out --multirun.")
     # Hydra wants its flags before or after the overrides, not between them.
-    rest = [argument if sweeps else _quoted(argument) for argument in arguments if argument not in sweeps]
+    rest = [_quoted(argument, bool(sweeps)) for argument in arguments if argument not in sweeps]
     rest = [*_implied_by_init_from(arguments), *rest]
 
     mistakes: list[CorefnetError] = []
@@ -60,19 +63,31 @@ def launch(name: str, task: Callable[[DictConfig], None], arguments: Sequence[st
         raise mistakes[0]
 
 
-def _quoted(argument: str) -> str:
-    """Quote a path, so that Hydra's grammar does not choke on accents, brackets or "=", or read it as a number."""
+def _quoted(argument: str, sweeps: bool = False) -> str:
+    """Quote each path, so that Hydra's grammar does not choke on accents, brackets or "=", or read it as a number."""
     key, _, value = argument.partition("=")
-    is_list = value.startswith("[") and value.endswith("]")
-    if key not in _PATH_OPTIONS or value in ("", "null") or is_list or value[0] in "'\"" or "${" in value:
+    if key.lstrip("+") not in _PATH_OPTIONS or not value or "${" in value or value[0] in "'\"":
         return argument
-    escaped = re.sub(r'(\\*)("|$)', lambda match: match[1] * 2 + ('\\"' if match[2] else ""), value)
-    return f'{key}="{escaped}"'
+    is_list = value.startswith("[") and value.endswith("]")
+    if not (is_list or sweeps):
+        return f"{key}={_in_quotes(value)}"
+    if sweeps and re.fullmatch(r"\w+\(.*\)", value):  # One of Hydra's own functions, such as glob(...).
+        return argument
+    items = re.sub(r"""\s*("[^"]*"|'[^']*'|[^,[\]]*[^,[\]\s])""", lambda item: _in_quotes(item[1]), value)
+    return f"{key}={items}"
+
+
+def _in_quotes(value: str) -> str:
+    if value == "null" or value[0] in "'\"":
+        return value
+    return '"' + re.sub(r'(\\*)("|$)', lambda match: match[1] * 2 + ('\\"' if match[2] else ""), value) + '"'
 
 
 def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
     """A continued model's own settings become the defaults, so that the recorded options are the true ones."""
     given = dict(argument.partition("=")[::2] for argument in arguments)
+    if "init_from" not in given and (named := _of_experiment(given.get("experiment"))):
+        given["init_from"] = named
     if given.get("init_from", "null") == "null":
         return []
     from corefnet.model.kinds import MODELS
@@ -107,6 +122,11 @@ def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
             f"embeddings.tune={embedder['tune']}",
         ]
     return [override for override in implied if override.partition("=")[0] not in given]
+
+
+def _of_experiment(name: str | None) -> str | None:
+    path = CONF / "experiment" / f"{name}.yaml"
+    return OmegaConf.select(OmegaConf.load(path), "init_from", default=None) if path.is_file() else None
 
 
 def _explained(error: Exception, name: str, overrides: Sequence[str]) -> ConfigError:

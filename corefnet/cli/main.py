@@ -11,6 +11,7 @@ from typing import NoReturn
 from corefnet import __version__
 from corefnet.cli import (
     annotate,
+    compare,
     convert,
     download,
     evaluate,
@@ -18,6 +19,7 @@ from corefnet.cli import (
     recover,
     resolve,
     score,
+    serve,
     simulate,
     stats,
     status,
@@ -28,6 +30,7 @@ from corefnet.errors import CorefnetError
 
 COMMANDS = {
     "resolve": resolve,
+    "serve": serve,
     "train": train,
     "simulate": simulate,
     "annotate": annotate,
@@ -36,6 +39,7 @@ COMMANDS = {
     "recover": recover,
     "evaluate": evaluate,
     "score": score,
+    "compare": compare,
     "stats": stats,
     "convert": convert,
     "download": download,
@@ -51,7 +55,9 @@ class _Parser(argparse.ArgumentParser):
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + printable(record.getMessage())
+        return {logging.WARNING: "warning: ", logging.ERROR: "error: "}.get(record.levelno, "") + printable(
+            record.getMessage()
+        )
 
 
 def build_parser() -> argparse.ArgumentParser:

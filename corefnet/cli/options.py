@@ -2,8 +2,15 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
+
+from corefnet.corpus.defects import Reading
+from corefnet.corpus.formats import documents_in
+from corefnet.document.document import MIN_CONFIDENCE, Document
+from corefnet.errors import ConfigError
+from corefnet.files import write_text
 
 _NAMES = {
     "muc": "MUC",
@@ -37,6 +44,39 @@ def add_skip_broken(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add_skip_broken(parser)
+    parser.add_argument("--encoding", metavar="NAME", help="of the files, such as cp1252 (default: UTF-8)")
+    parser.add_argument(
+        "--word-column", type=at_least(1), metavar="N", help="the column of a CoNLL file's words, from 1"
+    )
+    parser.add_argument("--entity-types", action="store_true", help="brat mentions of one type are one entity")
+
+
+def reading_of(options: argparse.Namespace, **others: Any) -> Reading:
+    names = ("skip_broken", "encoding", "word_column", "entity_types")
+    return Reading(**{name: getattr(options, name) for name in names}, **others)
+
+
+def add_tables(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--column", metavar="NAME", help="read tables, with a text in this column of each row")
+    parser.add_argument("--id-column", metavar="NAME", help="the column that names each row")
+
+
+def add_rewriting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-confidence",
+        type=share,
+        metavar="P",
+        help=f"leave out links below P (default: keep all, but rewrite only from {MIN_CONFIDENCE})",
+    )
+    parser.add_argument(
+        "--across-sentences",
+        action="store_true",
+        help="rewrite only pronouns whose antecedent is in an earlier sentence",
+    )
+
+
 def add_model(parser: argparse.ArgumentParser, precision: str = "auto") -> None:
     parser.add_argument(
         "--model", default="en", metavar="M", help="a released name, a model folder, a .ckpt or a project (default: en)"
@@ -54,7 +94,12 @@ def add_model(parser: argparse.ArgumentParser, precision: str = "auto") -> None:
     )
 
 
-def add_scoring(parser: argparse.ArgumentParser) -> None:
+def add_scoring(parser: argparse.ArgumentParser, errors: bool = True) -> None:
+    parser.add_argument(
+        "--match", choices=("exact", "head"), default="exact", help="what two mentions must share (default: exact)"
+    )
+    if errors:
+        parser.add_argument("--errors", type=Path, metavar="PAGE.html", help="also write a page of the errors by kind")
     parser.add_argument(
         "--singletons",
         choices=("keep", "drop"),
@@ -62,7 +107,7 @@ def add_scoring(parser: argparse.ArgumentParser) -> None:
         help="whether one-mention clusters count (default: keep)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
-    add_skip_broken(parser)
+    add_reading(parser)
 
 
 def score_table(scores: dict[str, Any]) -> str:
@@ -71,6 +116,24 @@ def score_table(scores: dict[str, Any]) -> str:
         "{:9}{recall:8.2f}{precision:11.2f}{f1:8.2f}".format(label, **scores[name]) for name, label in _NAMES.items()
     ]
     return "\n".join([*rows, f"{'CoNLL F1':28}{scores['conll_f1']:8.2f}"])
+
+
+def read_scored(paths: str | list[str], options: argparse.Namespace, predictions: bool = False) -> list[Document]:
+    return list(documents_in(paths, reading_of(options, predictions=predictions, keeps_masked=True)))
+
+
+def report_scores(key: Sequence[Document], response: Sequence[Document], options: argparse.Namespace) -> None:
+    from corefnet.metrics import score_documents
+    from corefnet.metrics.errors import analyse
+    from corefnet.report.errors import error_page
+
+    if options.errors and options.errors.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"--errors {options.errors} would replace a file that is no page. End its name in .html.")
+    rules = options.singletons == "keep", options.match
+    print_scores(score_documents(key, response, *rules), options)
+    if options.errors:
+        method = f"Singletons were {'kept' if rules[0] else 'dropped'}, and matching was by {options.match} span."
+        write_text(options.errors, error_page(analyse(key, response, *rules), method.replace("head span", "head")))
 
 
 def print_scores(scores: dict[str, Any], options: argparse.Namespace) -> None:

@@ -2,8 +2,7 @@
 
 import argparse
 
-from corefnet.cli.options import add_scoring, print_scores
-from corefnet.corpus import read_documents
+from corefnet.cli.options import add_scoring, read_scored, report_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +12,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from corefnet.metrics import score_documents
-
-    key = read_documents(options.key, skip_broken=options.skip_broken)
-    response = read_documents(options.response, skip_broken=options.skip_broken, predictions=True)
-    print_scores(score_documents(key, response, options.singletons == "keep"), options)
+    key, response = read_scored(options.key, options), read_scored(options.response, options, predictions=True)
+    report_scores(key, response, options)

@@ -3,19 +3,19 @@
 import argparse
 import json
 
-from corefnet.cli.options import add_skip_broken
-from corefnet.corpus import iter_documents
+from corefnet.cli.options import add_reading, reading_of
+from corefnet.corpus.formats import documents_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="files, folders or globs")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    add_skip_broken(parser)
+    add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     counts = dict.fromkeys(("documents", "sentences", "tokens", "mentions", "clusters", "singletons"), 0)
-    for document in iter_documents(options.files, skip_broken=options.skip_broken):
+    for document in list(documents_in(options.files, reading_of(options))):
         clusters = document.cluster_spans or ()
         counts["documents"] += 1
         counts["sentences"] += len(document.sentence_ends)

@@ -18,6 +18,8 @@ class Bracket(NamedTuple):
     label: str
     opens: bool
     closes: bool
+    #: The token that heads the mention which this opens, counted from the document's start.
+    head: int | None = None
 
 
 def parse_brackets(cell: str) -> list[Bracket] | None:
@@ -45,6 +47,11 @@ class BracketMatcher:
     _open: dict[str, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
     _unfinished: dict[str, int] = field(default_factory=dict)
     _problem: tuple[int, str] | None = None
+    _open_heads: dict[str, list[int | None]] = field(default_factory=lambda: defaultdict(list))
+    heads: dict[Span, int] = field(default_factory=dict)
+
+    def is_open(self, label: str) -> bool:
+        return bool(self._open.get(label))
 
     def add(self, brackets: list[Bracket], token: Span, line: int, closes_last: bool = False) -> None:
         """Take one row's brackets. ``token`` is empty for a row that is no token."""
@@ -52,11 +59,15 @@ class BracketMatcher:
             self._clusters.setdefault(bracket.label.partition("[")[0], [])
         if closes_last:
             brackets = sorted(brackets, key=lambda bracket: not bracket.opens)
-        for label, opens, closes in brackets:
+        for label, opens, closes, head in brackets:
             if opens:
                 self._open[label].append((token.start, line))
+                self._open_heads[label].append(head)
             if closes and self._open[label]:
-                self._keep(label, Span(self._open[label].pop()[0], token.end), line)
+                span, given = Span(self._open[label].pop()[0], token.end), self._open_heads[label].pop()
+                self._keep(label, span, line)
+                if given is not None:
+                    self.heads.setdefault(span, given)
             elif closes and not self._problem:
                 problem = f'mention "{label})" is never opened in document "{self.document}". Open it with "({label}"'
                 self._problem = (line, problem)

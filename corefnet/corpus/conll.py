@@ -1,7 +1,7 @@
 """CoNLL-2012, with LitBank's, GUM's and the reference scorer's dialects."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from corefnet.corpus.brackets import Bracket, BracketMatcher, Cell, as_column, cells_of, parse_brackets
 from corefnet.corpus.defects import Defect, Defects, Reading
@@ -36,6 +36,14 @@ def looks_like_row(line: str) -> bool:
     return numbered and _brackets(columns[-1]) is not None
 
 
+def is_surely(lines: Sequence[str]) -> bool:
+    """Whether these lines have a header, or count their tokens up as no table of other things does."""
+    if any(map(BEGIN.match, lines[:50])):
+        return True
+    rows = [split_row(line) for line in lines if line.strip() and not line.lstrip().startswith("#")][:3]
+    return [row[2:3] for row in rows] == [["0"], ["1"], ["2"]] and len({row[0] for row in rows}) == 1
+
+
 def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterator[Document]:
     start: int | None = None
     for index, line in enumerate(lines):
@@ -63,8 +71,10 @@ def _document_id(header: str, stem: str) -> str:
 
 
 def _word_column(first_row: list[str]) -> int:
-    if len(first_row) > _TAG or (len(first_row) > _WORD and first_row[1].isdigit() and first_row[2].isdigit()):
+    if len(first_row) > _WORD and first_row[1].isdigit() and first_row[2].isdigit():
         return _WORD
+    if len(first_row) > _TAG:
+        return 1 if first_row[0] in ("0", "1") and not first_row[2].isdigit() else _WORD
     return 1 if first_row[0].isdigit() and len(first_row) <= 3 else max(len(first_row) - 2, 0)
 
 
@@ -92,8 +102,9 @@ def _read_document(lines: Sequence[str], first_line: int, file: str, stem: str, 
             continue
         row = split_row(line)
         if not rows:
-            word_column, width = _word_column(row), len(row)
-        brackets = _brackets(row[-1])
+            word_column, width = reading.word_column - 1 if reading.word_column else _word_column(row), len(row)
+        # Some tools also put a mention's bare id on the tokens inside it.
+        brackets = _brackets("|".join(part for part in row[-1].split("|") if not matcher.is_open(part)))
         ends_in_tab = line.rstrip(" ").endswith("\t")
         if ends_in_tab and (brackets is None or len(row) == word_column + 1):
             row, brackets = [*row, ""], []
@@ -125,7 +136,7 @@ def _read_document(lines: Sequence[str], first_line: int, file: str, stem: str, 
         tuple(row[word_column] or "_" for row in rows),
         tuple(sorted((sentence_ends | {len(rows)}) - {0})),
         clusters,
-        tags=_optional_column(rows, _TAG),
+        tags=_optional_column(rows, _TAG) if word_column == _WORD else None,
         speakers=_optional_column(rows, _SPEAKER),
         source=SourceRows("conll", tuple(kept), tuple(token_lines), nameless=not _document_id(lines[0], "")),
     )
@@ -136,8 +147,8 @@ def _optional_column(rows: list[list[str]], column: int) -> tuple[str, ...] | No
     return values if any(values) else None
 
 
-def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
-    for document in documents:
+def write(documents: Iterable[Document], defects: Defects, written: int = 0) -> Iterator[str]:
+    for number, document in enumerate(documents):
         if not document.is_annotated and not document.partial:
             defects.add(Defect.UNANNOTATED, document.id)
         source = document.source
@@ -153,7 +164,7 @@ def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
         header = BEGIN.match(lines[0]) if isinstance(lines[0], str) else None
         if not header:
             lines = [_header(document, defects), *lines, "#end document"]
-        elif not header[1].strip() and len(documents) > 1:
+        elif not header[1].strip() and (number or written or (isinstance(documents, Sequence) and documents[1:])):
             lines[0] = _header(document, defects)
         yield "".join((line if isinstance(line, str) else "\t".join(line)) + "\n" for line in lines)
 

@@ -1,7 +1,7 @@
 """CoNLL-U with CorefUD's ``Entity=`` attribute, and GUM's older forms of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from corefnet.corpus.brackets import BracketMatcher, Cell, as_column, cells_of, parse_brackets
 from corefnet.corpus.defects import Defect, Defects, Reading
@@ -43,32 +43,39 @@ def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterat
     if starts and not any(line.strip() and not line.lstrip().startswith("#") for line in lines[: starts[0]]):
         del starts[0]
     bounds = list(zip([0, *starts], [*starts, len(lines)], strict=True))
-    id_field: int | None = None
+    fields: list[str] | None = None
     for count, (start, end) in enumerate(bounds, start=1):
-        document_id = stem if len(bounds) == 1 else f"{stem}_{count}"
+        document_id, is_named = stem if len(bounds) == 1 else f"{stem}_{count}", False
         for number, line in enumerate(lines[start:end], start=start + 1):
             if "#" not in line:
                 continue
             if (newdoc := _NEWDOC.match(line)) and (newdoc[1] or "").strip():
-                document_id = newdoc[1].strip()
+                document_id, is_named = newdoc[1].strip(), True
             elif header := _FIELDS.match(line):
-                id_field = _id_field(header[1], f"{file}, line {number}")
-        yield from _read_document(lines[start:end], start + 1, file, document_id, id_field, reading)
+                fields = _fields(header[1], f"{file}, line {number}")
+        yield from _read_document(lines[start:end], start + 1, file, document_id, not is_named, fields, reading)
 
 
-def _id_field(header: str, where: str) -> int:
-    fields = header.strip().split("-")
-    for name in ("eid", "GRP"):
-        if name in fields:
-            return fields.index(name)
+def _fields(header: str, where: str) -> list[str]:
+    fields = ["eid" if name == "GRP" and "eid" not in header else name for name in header.strip().split("-")]
+    if "eid" in fields:
+        return fields
     raise InputError(f'{where}: "global.Entity" names no id field. Add "eid" to it, as in "{_HEADER}".')
 
 
 def _read_document(
-    lines: Sequence[str], first_line: int, file: str, document_id: str, id_field: int | None, reading: Reading
+    lines: Sequence[str],
+    first_line: int,
+    file: str,
+    document_id: str,
+    nameless: bool,
+    fields: list[str] | None,
+    reading: Reading,
 ) -> Iterator[Document]:
     matcher = BracketMatcher(file, document_id, reading)
-    annotated = id_field is not None
+    annotated, id_field = fields is not None, fields.index("eid") if fields else 0
+    # A head is given by its place among a mention's nodes, empty ones too. These are the tokens of all nodes.
+    node_tokens: list[int] = []
     kept: list[str | tuple[str, ...]] = []
     rows: list[list[str]] = []
     token_lines: list[int] = []
@@ -108,8 +115,14 @@ def _read_document(
                     'Write them as "(e1--1", "e1)" or "(e1--1)".'
                 )
             annotated = True
-            brackets = [bracket._replace(label=_entity_id(bracket.label, id_field or 0)) for bracket in brackets]
+            brackets = [
+                each._replace(
+                    label=_entity_id(each.label, id_field), head=_head_node(each.label, fields, len(node_tokens))
+                )
+                for each in brackets
+            ]
             matcher.add(brackets, Span(len(rows), len(rows) + is_token), number)
+        node_tokens += [len(rows)] * ("-" not in row[_ID])
         if is_token:
             if not row[_FORM]:
                 reading.defects.add(Defect.EMPTY_TOKEN, f"{file}, line {number}")
@@ -128,8 +141,28 @@ def _read_document(
         clusters if annotated else None,
         tags=tags if any(tags) else None,
         speakers=tuple(speakers) if any(speakers) else None,
-        source=SourceRows("conllu", tuple(kept), tuple(token_lines)),
+        source=SourceRows("conllu", tuple(kept), tuple(token_lines), nameless),
+        heads={span: node_tokens[min(node, len(node_tokens) - 1)] for span, node in matcher.heads.items()},
     )
+
+
+def _head_node(label: str, fields: list[str] | None, first: int) -> int | None:
+    if not fields or "head" not in fields:
+        return None
+    place = dict(zip(fields, label.split("-"), strict=False)).get("head", "")
+    return first + (int(place) - 1 if re.fullmatch("[1-9][0-9]{0,5}", place) else 0)
+
+
+def head_of(document: Document, span: Span) -> int:
+    """The token that heads a span: by the document's parse if it has one, and else by a rule for English."""
+    source = document.source
+    if source and source.format == "conllu":
+        rows = [source.lines[line] for line in source.token_lines[span.start : span.end]]
+        ids = {row[_ID] for row in rows}
+        for at, row in enumerate(rows):
+            if row[_HEAD].isdigit() and row[_HEAD] not in ids and row[_UPOS] != "PUNCT":
+                return span.start + at
+    return span.start + english.head_offset(document.words(span))
 
 
 def _entity_id(label: str, id_field: int) -> str:
@@ -137,8 +170,9 @@ def _entity_id(label: str, id_field: int) -> str:
     return fields[id_field] if id_field < len(fields) else fields[0]
 
 
-def write(documents: Sequence[Document], defects: Defects) -> Iterator[str]:
-    first_entity = 1  # An entity id may be used in only one document of a file.
+def write(documents: Iterable[Document], defects: Defects, written: int = 0) -> Iterator[str]:
+    # An entity id may be used in only one document of a file. What is written already has fewer entities than bytes.
+    first_entity = written + 1
     for document in documents:
         source = document.source
         if source is None or source.format != "conllu":
@@ -184,12 +218,8 @@ def _entity_text(cell: Cell, first_entity: int, document: Document, source: Sour
 
 def _head_position(document: Document, source: SourceRows, span: Span) -> int:
     """The head's place in the mention, from 1 and counting empty nodes: by the parse if there is one."""
-    lines = source.token_lines[span.start : span.end]
-    ids = {source.lines[line][_ID] for line in lines}
-    rows = ((line, source.lines[line]) for line in lines)
-    roots = [line for line, row in rows if row[_HEAD].isdigit() and row[_HEAD] not in ids and row[_UPOS] != "PUNCT"]
-    head = roots[0] if roots else lines[english.head_offset(document.words(span))]
-    return sum(isinstance(row, tuple) and "-" not in row[_ID] for row in source.lines[lines[0] : head + 1])
+    first, head = (source.token_lines[at] for at in (span.start, head_of(document, span)))
+    return sum(isinstance(row, tuple) and "-" not in row[_ID] for row in source.lines[first : head + 1])
 
 
 def _new_rows(document: Document, defects: Defects) -> SourceRows:

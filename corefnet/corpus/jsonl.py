@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
+from corefnet.corpus import label_studio
 from corefnet.corpus.defects import Defect, Defects, Reading, distinct_clusters
 from corefnet.corpus.text import tokenise
 from corefnet.document import Document, PartialLabels, Span
@@ -14,6 +15,7 @@ from corefnet.errors import InputError
 Record = dict[str, Any]
 _NO_VALUE = (None, "", "-", "_")
 MAX_JSON_DEPTH = 50
+_SEGMENT_MARKS = ("[CLS]", "[SEP]")
 
 
 def read(lines: Sequence[str], file: str, stem: str, reading: Reading) -> Iterator[Document]:
@@ -53,10 +55,14 @@ def from_record(record: Any, default_id: str, where: str, reading: Reading) -> D
         raise InputError("this is not a JSON object. Write one object a line.")
     if _is_too_deep(record):
         raise InputError(f"the object is nested more than {MAX_JSON_DEPTH} levels deep. Correct its brackets.")
+    if label_studio.is_task(record):
+        return label_studio.from_task(record, default_id, where, reading)
     document_id = _document_id(record, default_id)
     key = _clusters_key(record, where, reading)
     clusters = [_list(cluster, key) for cluster in _list(record.get(key) or [], key)]
-    if any(record.get(name) is not None for name in ("tokens", "sentences", "cased_words")):
+    if record.get("subtoken_map") is not None:
+        document, span_of = _subwords(record, document_id, key)
+    elif any(record.get(name) is not None for name in ("tokens", "sentences", "cased_words")):
         document, span_of = _tokenised(record, document_id, key, where, reading.defects)
     elif isinstance(record.get("text"), str):
         document, span_of = _raw_text(record["text"], document_id, clusters, key)
@@ -98,7 +104,9 @@ def _clusters_key(record: Record, where: str, reading: Reading) -> str:
         if reading.predictions or "clusters" not in record:
             return "predicted_clusters"
         reading.defects.add(Defect.IGNORED_PREDICTIONS, where)
-    return next((key for key in ("mention_clusters", "clusters_token_offsets") if key in record), "clusters")
+    return next(
+        (key for key in ("span_clusters", "mention_clusters", "clusters_token_offsets") if key in record), "clusters"
+    )
 
 
 def _list(value: Any, key: str) -> list[Any]:
@@ -179,6 +187,31 @@ def _tokenised(
     return document, span_of
 
 
+def _subwords(record: Record, document_id: str, key: str) -> tuple[Document, Callable[[Any], Span]]:
+    """SpanBERT's dialect, whose "sentences" are segments of word pieces."""
+    pieces = [str(piece) for piece in _flat(record.get("sentences"), "sentences")]
+    word_of, sentence_of = (_numbers(record.get(name), len(pieces), name) for name in ("subtoken_map", "sentence_map"))
+    speakers = [str(each) for each in _flat(record.get("speakers") or ["-"] * len(pieces), "speakers")]
+    real = [at for at, piece in enumerate(pieces) if piece not in _SEGMENT_MARKS]
+    words = [list(own) for _, own in groupby(real, key=word_of.__getitem__)]
+    token_of = {at: token for token, own in enumerate(words) for at in own}
+    tokens = ["".join(pieces[at].removeprefix("##") for at in own) or "_" for own in words]
+    by_sentence = groupby(zip(tokens, words, strict=True), key=lambda each: sentence_of[each[1][0]])
+    document = Document.from_sentences(document_id, [[token for token, _ in own] for _, own in by_sentence])
+    if len(speakers) == len(pieces):
+        document = replace(
+            document, speakers=_per_token({"of": [speakers[own[0]] for own in words]}, ("of",), [tokens])
+        )
+
+    def span_of(mention: Any) -> Span:
+        start, last = _numbers(mention, 2, key)
+        if not (start <= last and start in token_of and last in token_of):
+            raise InputError(f"the mention {mention} does not start and end on word pieces. Correct it.")
+        return Span(token_of[start], token_of[last] + 1)
+
+    return document, span_of
+
+
 def _per_token(record: Record, keys: tuple[str, ...], sentences: list[list[Any]]) -> tuple[str, ...] | None:
     key = next((key for key in keys if record.get(key)), None)
     if key is None:
@@ -251,9 +284,9 @@ def to_record(document: Document) -> Record:
 
 def json_line(record: Record) -> str:
     """One line of JSON. Characters that some readers take for line ends, or cannot encode, are escaped."""
-    line = json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace").decode("utf-8")
+    line = json.dumps(record, ensure_ascii=False, default=str).encode("utf-8", "backslashreplace").decode("utf-8")
     return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}) + "\n"
 
 
-def write(documents: Iterable[Document], defects: Defects) -> Iterator[str]:
+def write(documents: Iterable[Document], defects: Defects, written: int = 0) -> Iterator[str]:
     return (json_line(to_record(document)) for document in documents)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise
+from typing import Any
 
 from corefnet.document.display import html_fragment
 from corefnet.document.partial import PartialLabels
@@ -17,6 +19,15 @@ from corefnet.language.rewriting import resolve_pronouns
 
 #: The most mentions in one document, and over one token. Real corpora nest fewer than ten.
 MAX_MENTIONS, MAX_NESTING = 2_000_000, 100
+#: A pronoun whose link is less sure stays in the resolved text. scripts/check_rewriting.py chose it on dev.
+MIN_CONFIDENCE = 0.8
+
+
+@cache
+def _say_english_only(language: str) -> None:
+    logging.getLogger(__name__).warning(
+        'rewriting is English only, and the model is for "%s", so the resolved text is the text itself', language
+    )
 
 
 def _crowded_token(spans: Sequence[Span]) -> int | None:
@@ -63,6 +74,10 @@ class Document:
     scheme: str | None = field(default=None, compare=False)
     confidences: Mapping[Span, float] = field(default_factory=dict, compare=False, repr=False)
     source: SourceRows | None = field(default=None, compare=False, repr=False)
+    #: The head token of each mention whose file names one.
+    heads: Mapping[Span, int] = field(default_factory=dict, compare=False, repr=False)
+    #: That of the model which resolved it.
+    language: str = field(default="en", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.cluster_spans is not None:
@@ -187,6 +202,14 @@ class Document:
         start, end = self.offsets[span.start][0], self.offsets[span.end - 1][1]
         return Mention(self.text[start:end], start, end, self.confidences.get(span, 1.0), span)
 
+    def context(self, span: Span, tokens: int = 12) -> tuple[str, str, str]:
+        """The text before a span, the span, and the text after it."""
+        around, own = (
+            self.mention(Span(max(span.start - tokens, 0), min(span.end + tokens, len(self.tokens)))),
+            self.mention(span),
+        )
+        return self.text[around.start_char : own.start_char], own.text, self.text[own.end_char : around.end_char]
+
     def span_of_characters(self, start_char: int, end_char: int) -> Span:
         """The tokens that overlap a range of `text`."""
         start = bisect_right(self.offsets, start_char, key=lambda offsets: offsets[1])
@@ -198,13 +221,56 @@ class Document:
 
     @cached_property
     def resolved_text(self) -> str:
-        """`text` with each pronoun replaced by the best name in its cluster."""
-        return resolve_pronouns(self.text, self.tokens, self.offsets, self.cluster_spans or ())
+        """`text` with pronouns replaced by the best name in their cluster, as `rewritten` does by default."""
+        return self.rewritten()
+
+    def rewritten(self, min_confidence: float = MIN_CONFIDENCE, across_sentences: bool = False) -> str:
+        """``across_sentences`` leaves a pronoun whose entity has been mentioned in its own sentence."""
+        if self.language != "en":
+            _say_english_only(self.language)
+            return self.text
+
+        def allowed(pronoun: int, cluster: Sequence[tuple[int, int]]) -> bool:
+            sentence = self.sentence_of(pronoun)
+            before = bisect_left(cluster, (pronoun, 0))
+            is_new = before > 0 and self.sentence_of(cluster[before - 1][0]) < sentence
+            return self.confidences.get(Span(pronoun, pronoun + 1), 1.0) >= min_confidence and (
+                is_new or not across_sentences
+            )
+
+        return resolve_pronouns(self.text, self.tokens, self.offsets, self.cluster_spans or (), allowed)
+
+    def confident(self, min_confidence: float) -> Document:
+        """Without the mentions whose link is less sure than this, and the clusters that are then left with one."""
+        kept = (
+            (cluster, [span for span in cluster if self.confidences.get(span, 1.0) >= min_confidence])
+            for cluster in self.cluster_spans or ()
+        )
+        return self.with_clusters((sure for all, sure in kept if len(sure) >= min(len(all), 2)), self.confidences)
+
+    def to_json(self, min_confidence: float | None = None, across_sentences: bool = False) -> dict[str, Any]:
+        """What ``corefnet resolve --format json`` and the service give, as plain values."""
+        document = self if min_confidence is None else self.confident(min_confidence)
+        clusters = [
+            [
+                {
+                    "text": each.text,
+                    "start_char": each.start_char,
+                    "end_char": each.end_char,
+                    "confidence": round(each.confidence, 4),
+                }
+                for each in cluster
+            ]
+            for cluster in document.clusters
+        ]
+        resolved = document.rewritten(MIN_CONFIDENCE if min_confidence is None else min_confidence, across_sentences)
+        return {"id": self.id, "text": self.text, "resolved_text": resolved, "clusters": clusters}
 
     def with_clusters(
         self, clusters: Iterable[Iterable[Span]], confidences: Mapping[Span, float] | None = None
     ) -> Document:
-        return replace(self, cluster_spans=sorted_clusters(clusters), partial=None, confidences=confidences or {})
+        spans = sorted_clusters(clusters)
+        return replace(self, cluster_spans=spans, partial=None, confidences=confidences or {}, heads={})
 
     def unlabelled(self, keep_mentions: bool = False) -> Document:
         """A copy that says nothing about links, and nothing about mentions unless asked."""

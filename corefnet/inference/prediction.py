@@ -1,15 +1,21 @@
-"""A model's clusters for a document of any length: tokens, then features, then scores, then clusters."""
+"""A model's clusters for documents of any length: tokens, then features, then scores, then clusters."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 
-from corefnet.document import Document, Span
+from corefnet.document import Cluster, Document, Span
 from corefnet.document.joining import Entities
 from corefnet.document.windows import WHOLE_TOKENS, overlapping, whole_tokens
+from corefnet.inference import tidying
+from corefnet.inference.memory import Memory
 from corefnet.model.base import CorefModel, MentionSource, Scores
+from corefnet.model.confidence import confidences
 from corefnet.model.decoding import clusters_of
+from corefnet.model.losses import IMPOSSIBLE
+from corefnet.model.ranking import RankingModel
 from corefnet.model.targets import span_list
 
 WINDOW_TOKENS, OVERLAP_TOKENS = 2000, 150
@@ -22,60 +28,123 @@ class ScoredWindow(NamedTuple):
     scores: Scores
 
 
-@torch.no_grad()
 def predict(model: CorefModel, document: Document, source: MentionSource) -> Document:
     """The document with the model's clusters. Time and memory grow in step with its length."""
-    windows = windows_of(document, source)
-    examples = ((start, model.prepare(window)) for start, window in windows)
-    scored = (ScoredWindow(Span(at, at + len(each.document.tokens)), model(each, source)) for at, each in examples)
-    return clustered(model, document, scored)
+    return predict_batch(model, [document], source)[0]
+
+
+@torch.no_grad()
+def predict_batch(model: CorefModel, documents: Sequence[Document], source: MentionSource) -> list[Document]:
+    """Those that fit one window are read together."""
+    planned = [windows_of(document, source) for document in documents]
+    short = {at: each[0][1] for at, each in enumerate(planned) if isinstance(each, list) and each}
+    scores = model.score_batch(model.prepare_batch(list(short.values())), source) if short else []
+    whole = {at: ScoredWindow(Span(0, len(short[at].tokens)), each) for at, each in zip(short, scores, strict=True)}
+    return [
+        clustered(model, document, [whole[at]]) if at in whole else _in_windows(model, document, windows, source)
+        for at, (document, windows) in enumerate(zip(documents, planned, strict=True))
+    ]
 
 
 def windows_of(document: Document, source: MentionSource) -> Iterable[tuple[int, Document]]:
-    """The stretches that a model reads at once, each with its start."""
+    """The stretches that a model reads at once, each with its start. A list if there is no more than one."""
     most = whole_tokens(document) if source == "gold" else WHOLE_TOKENS
     if len(document.tokens) <= most:
         return [(0, document)] if document.tokens else []
     return overlapping(document, min(WINDOW_TOKENS, most), min(OVERLAP_TOKENS, most // 4), source == "gold")
 
 
+def _in_windows(
+    model: CorefModel, document: Document, windows: Iterable[tuple[int, Document]], source: MentionSource
+) -> Document:
+    found = _Clustering(model, document)
+    memory = Memory(model, document) if type(model).link is RankingModel.link else None
+    for start, window in windows:
+        (example,), tokens = model.prepare_batch([window]), Span(start, start + len(window.tokens))
+        if memory:
+            spans, scores = memory.score(example, start, source)
+            known = found.entities.numbers(spans)
+            found.add(ScoredWindow(tokens, _with_entities_kept(scores, spans, known)), spans, remembers=True)
+            memory.update(found.entities.numbers(spans))
+        else:
+            found.add(ScoredWindow(tokens, model.score_batch([example], source)[0]))
+    return found.result()
+
+
+def _with_entities_kept(scores: Scores, spans: Sequence[Span], entity_of: dict[Span, int]) -> Scores:
+    """Earlier windows' mentions choose no antecedent again."""
+    links, first = scores.links.clone(), dict[int, int]()
+    for row, span in enumerate(spans):
+        if span in entity_of:
+            links[row] = IMPOSSIBLE
+            links[row, first.setdefault(entity_of[span], row)] = 0
+    return replace(scores, links=links)
+
+
 def clustered(model: CorefModel, document: Document, windows: Iterable[ScoredWindow]) -> Document:
     """Group each window's mentions, and join the groups of different windows."""
-    entities, done = Entities(document), 0
-    confidence: dict[Span, float] = {}
-    may_stand_alone: set[Span] = set()
-    for window, scores in windows:
-        calibration = model.calibration(scores)
-        groups = model.group(scores, calibration)
-        spans = [span.shifted(window.start) for span in span_list(scores.mentions)]
+    found = _Clustering(model, document)
+    for window in windows:
+        found.add(window)
+    return found.result()
+
+
+class _Clustering:
+    def __init__(self, model: CorefModel, document: Document) -> None:
+        self.model, self.document, self.entities = model, document, Entities(document)
+        self._confidence: dict[Span, float] = {}
+        self._may_stand_alone: set[Span] = set()
+        #: Mentions with no link so far. A later window's link replaces their confidence.
+        self._lone: set[Span] = set()
+        self._done, self._are_given = 0, True
+
+    def add(self, scored: ScoredWindow, spans: Sequence[Span] | None = None, remembers: bool = False) -> None:
+        (window, scores), entities = scored, self.entities
+        calibration, self._are_given = self.model.calibration(scores), scores.mention_logits is None
+        groups = self.model.group(scores, calibration)
+        spans = spans or [span.shifted(window.start) for span in span_list(scores.mentions)]
         logits = [torch.inf] * len(spans) if scores.mention_logits is None else scores.mention_logits.tolist()
         logit_of = dict(zip(spans, logits, strict=True))
-        may_stand_alone.update(span for span in spans if logit_of[span] > calibration.mention_cutoff)
-        for span, value in zip(spans, confidences(model, scores, groups), strict=True):
-            confidence[span] = max(value, confidence.get(span, 0.0))
+        self._may_stand_alone.update(span for span in spans if logit_of[span] > calibration.mention_cutoff)
+        for span, value in confidences(self.model, scores, self.document, spans, groups, entities.common).items():
+            if span not in entities.entity_of or span in self._lone:
+                self._confidence[span] = value
         # Where the model has seen the whole text, it had its reasons to keep equal names apart.
-        is_whole, taken = window == (0, len(document.tokens)), set[int]()
+        is_whole, taken = window == (0, len(self.document.tokens)), set[int]()
         for cluster in sorted(clusters_of(spans, groups), key=len, reverse=True):
             first = cluster[0]
-            if cluster[1:] or first in may_stand_alone or (logit_of[first] > _NAME_CUTOFF and entities.name(first)):
-                new = [span for span in cluster if span.end > done or span not in entities.entity_of]
-                taken.add(entities.add(cluster, new, taken if is_whole else ()))
-        done = window.end
-    keeps_singletons = model.schemes[model.scheme_number(document.scheme)].keeps_singletons
-    clusters = [each for each in entities.clusters() if each[1:] or (keeps_singletons and each[0] in may_stand_alone)]
-    return document.with_clusters(clusters, {span: confidence[span] for cluster in clusters for span in cluster})
+            self._lone.difference_update(cluster)
+            self._lone.update(cluster if not cluster[1:] else ())
+            if (
+                cluster[1:]
+                or first in self._may_stand_alone
+                or (logit_of[first] > _NAME_CUTOFF and entities.name(first))
+            ):
+                new = [span for span in cluster if span.end > self._done or span not in entities.entity_of]
+                taken.add(entities.add(cluster, new, taken if is_whole else (), trusts_shared=remembers))
+        self._done = window.end
 
+    def result(self) -> Document:
+        document, clusters = self.document, self.entities.clusters()
+        if document.raw_text is not None and not self._are_given:
+            clusters = self._with_whole_spans(clusters)
+        grouped, placed = tidying.by_speaker(document, clusters, may_add=not self._are_given)
+        confidence = self._confidence | dict.fromkeys(placed, 1.0)
+        keeps_singletons = self.model.schemes[self.model.scheme_number(document.scheme)].keeps_singletons
+        alone = self._may_stand_alone | placed if keeps_singletons else ()
+        kept = [each for each in grouped if each[1:] or each[0] in alone]
+        return document.with_clusters(kept, {span: confidence[span] for cluster in kept for span in cluster})
 
-def confidences(model: CorefModel, scores: Scores, groups: Sequence[int]) -> list[float]:
-    """For a linked mention, the probability of its surest link. For a lone one, that it is a mention with no link."""
-    if not groups:
-        return []
-    pairs = model.distances(scores).sigmoid().tril(-1)
-    pairs = pairs + pairs.T
-    group = torch.tensor(groups, device=pairs.device)
-    together = group[:, None] == group
-    alone = 1 - pairs.amax(1)
-    if scores.mention_logits is not None:
-        alone = alone * scores.mention_logits.sigmoid()
-    confidence: list[float] = torch.where(together.sum(1) > 1, (pairs * together).amax(1), alone).tolist()
-    return confidence
+    def _with_whole_spans(self, clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:
+        taken, repaired = set(self.entities.entity_of), []
+        for cluster in clusters:
+            kept = []
+            for span in cluster:
+                whole = tidying.whole_span(self.document, span)
+                if whole and (whole == span or whole not in taken):
+                    kept.append(whole)
+                    taken.add(whole)
+                    self._confidence[whole] = self._confidence[span]
+                    self._may_stand_alone.update([whole] * (span in self._may_stand_alone))
+            repaired.append(tuple(sorted(kept)))
+        return tuple(filter(None, repaired))

@@ -1,27 +1,32 @@
 """Load a model; text or a `Document` in, a `Document` out."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
+import safetensors.torch
 import torch
 
 from corefnet.corpus.text import MAX_TOKENS, tokenise, too_many_tokens
 from corefnet.document import Document, Mention, Span
 from corefnet.errors import ConfigError, InputError, ModelError
 from corefnet.inference.pair_scoring import pair_probability
-from corefnet.inference.prediction import predict
+from corefnet.inference.prediction import predict_batch
 from corefnet.model.base import CorefModel
 from corefnet.model.embedders.precision import PRECISIONS, Precision, quickest
 from corefnet.model.embedders.transformer import TransformerEmbedder
-from corefnet.model.saving import load_model
+from corefnet.model.saving import build, describe, load_model, weights_file
 from corefnet.settings import unknown_choice
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "en"
+#: What a batch holds. Each text counts for some tokens more than it has, since each has its own tensors.
+BATCH_TOKENS, _TOKENS_A_TEXT = 6000, 40
 
 
 class Resolver:
@@ -75,13 +80,32 @@ class Resolver:
         With ``gold_mentions``, a document's own mentions are grouped, and none is looked for.
         """
         if isinstance(text, Iterable) and not isinstance(text, str | bytes):
-            return list(self.stream(text, gold_mentions=gold_mentions))
-        return self._resolve_one(text, "text", gold_mentions)
+            return list(self.stream(text, gold_mentions=gold_mentions, batch_tokens=BATCH_TOKENS))
+        return self._resolve([self._document(text, "text", gold_mentions)], gold_mentions)[0]
 
-    def stream(self, texts: Iterable[str | Document], *, gold_mentions: bool = False) -> Iterator[Document]:
-        """Yield each result in order, taking the next text only when it is needed."""
+    def stream(
+        self, texts: Iterable[str | Document], *, gold_mentions: bool = False, batch_tokens: int = 0
+    ) -> Iterator[Document]:
+        """Yield each result in order, taking the next text only when it is needed.
+
+        With ``batch_tokens``, texts are taken until they hold that many, and resolved together, which is quicker.
+        """
+        batch, size = [], 0
         for number, text in enumerate([texts] if isinstance(texts, str) else texts, start=1):
-            yield self._resolve_one(text, f"text_{number}", gold_mentions)
+            batch.append(self._document(text, f"text_{number}", gold_mentions))
+            size += len(batch[-1].tokens) + _TOKENS_A_TEXT
+            if size >= batch_tokens:
+                yield from self._resolve(batch, gold_mentions)
+                batch, size = [], 0
+        yield from self._resolve(batch, gold_mentions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels with its own weights. A frozen encoder is loaded again by name, once in each process."""
+        embedder = self.model.embedder
+        frozen = embedder if isinstance(embedder, TransformerEmbedder) else None
+        folder = frozen.folder.resolve().parent if frozen and frozen.folder else None
+        described = json.dumps(describe(self.model)), weights_file(self.model)
+        return _unpickled, (*described, folder, str(self.model.device), frozen.precision if frozen else "float32")
 
     def resolve_tokens(
         self,
@@ -101,7 +125,10 @@ class Resolver:
         """The probability that two mentions corefer. Each is a `Mention`, or any range of characters in the text."""
         return pair_probability(self.model, document, _span(document, first), _span(document, second))
 
-    def _resolve_one(self, text: object, name: str, gold_mentions: bool) -> Document:
+    def _resolve(self, documents: Sequence[Document], gold_mentions: bool) -> list[Document]:
+        return predict_batch(self.model, documents, "gold" if gold_mentions else "predicted")
+
+    def _document(self, text: object, name: str, gold_mentions: bool) -> Document:
         if not isinstance(text, str | Document):
             raise InputError(
                 f"{name} is of type {type(text).__name__}. Give a string or a Document; decode bytes first, and pass "
@@ -114,7 +141,7 @@ class Resolver:
                 '--gold-mentions (in Python: gold_mentions=True), use the model "en", or train with '
                 "model.mentions=predicted."
             )
-        document = tokenise(text, name) if isinstance(text, str) else text
+        document = tokenise(text, name, language=self.model.language) if isinstance(text, str) else text
         if len(document.tokens) > MAX_TOKENS:
             raise too_many_tokens(document.id)
         if gold_mentions and not (document.is_annotated or document.partial):
@@ -124,7 +151,17 @@ class Resolver:
                 )
             log.warning('document "%s" marks no mentions, so there are none to group', document.id)
         # The resolver's scheme decides, not the one that a named corpus put on the document.
-        return predict(self.model, replace(document, scheme=None), "gold" if gold_mentions else "predicted")
+        is_plain = document.scheme is None and document.language == self.model.language
+        return document if is_plain else replace(document, scheme=None, language=self.model.language)
+
+
+@lru_cache(maxsize=1)
+def _unpickled(description: str, weights: bytes, folder: Path | None, device: str, precision: Precision) -> Resolver:
+    model = build(json.loads(description), folder)
+    model.load_state_dict(safetensors.torch.load(weights))
+    if isinstance(model.embedder, TransformerEmbedder):
+        model.embedder.use_precision(precision)
+    return Resolver(model.to(device))
 
 
 def _span(document: Document, mention: Mention | tuple[int, int]) -> Span:

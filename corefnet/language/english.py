@@ -53,6 +53,11 @@ _NEVER_A_NAME = (
     }
     | {"sir", "madam", "mother", "father", "mamma", "papa", "mom", "mum", "dad", "mr.", "mrs.", "miss", "dr."}
 )
+_FUNCTION_WORDS = PRONOUN_GROUP.keys() | DETERMINERS | RELATIVES | PREPOSITIONS | {"there", "here", "one", "what"}
+_PLURALS = frozenset(
+    "people men women children mice feet teeth police folk cattle data criteria gentlemen many".split()
+)
+_SINGULARS = frozenset("news series species gas lens diabetes physics politics mathematics was has does".split())
 _FOLLOWS_OBJECT_HER = (
     (DETERMINERS - {"every"})
     | PREPOSITIONS
@@ -78,6 +83,23 @@ def may_be_possessed(following: Sequence[str]) -> bool:
 
 def is_pronoun(words: Sequence[str]) -> bool:
     return len(words) == 1 and words[0].lower() in PRONOUN_GROUP
+
+
+def is_function_word(word: str) -> bool:
+    return word.lower() in _FUNCTION_WORDS
+
+
+def is_plural(words: Sequence[str]) -> bool:
+    """A guess from a noun phrase's head.
+
+    >>> is_plural("the boys in the band".split()), is_plural(["the", "board"]), is_plural("Tom and Ann".split())
+    (True, False, True)
+    """
+    at = head_offset(words)
+    head = words[at].lower()
+    ends_like_one = head.endswith("s") and not head.endswith(("ss", "us", "is")) and head not in _SINGULARS
+    is_list = "and" in words[:at] or (words[at + 1 : at + 2] in ([","], (",",)) and "and" in words)
+    return ends_like_one or head in _PLURALS or is_list
 
 
 def ends_head_phrase(word: str) -> bool:

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from corefnet.document import Cluster, Document, without_singletons
 from corefnet.errors import ModelError
 from corefnet.model.decoding import clusters_of
+from corefnet.model.device import fetched, moved
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.kinds import MODELS
-from corefnet.model.mentions import Candidates, MentionDetector
+from corefnet.model.mentions import Candidates, MentionDetector, cut_to_size
 from corefnet.model.surface import token_features
 from corefnet.model.targets import Targets, earlier, span_list, span_tensor
 from corefnet.settings import unknown_choice
@@ -37,6 +38,9 @@ class Calibration:
     slope: float = 5.0
     #: The logit that a predicted mention needs to stand alone.
     mention_cutoff: float = 0.0
+    #: A link's confidence is ``sigmoid(slope * logit + shift)`` of the model's own chance. None is not yet fitted.
+    confidence_slope: float | None = None
+    confidence_shift: float = 0.0
 
 
 @dataclass
@@ -104,6 +108,16 @@ class Scores:
         return instances(self.sentences)
 
 
+def on_host(batch: Sequence[Scores]) -> list[Scores]:
+    places = [
+        (at, name) for at, scores in enumerate(batch) for name, each in vars(scores).items() if torch.is_tensor(each)
+    ]
+    changes: list[dict[str, Any]] = [{} for _ in batch]
+    for (at, name), values in zip(places, fetched([getattr(batch[at], name) for at, name in places]), strict=True):
+        changes[at][name] = values
+    return [replace(scores, **own) for scores, own in zip(batch, changes, strict=True)]
+
+
 def instances(sentences: Tensor) -> Tensor:
     return (sentences[:, None] - MAX_SENTENCE_GAP <= sentences).tril_(-1)
 
@@ -127,6 +141,8 @@ class CorefModel(nn.Module):
         #: The scheme of a document that names none.
         self.default_scheme = 0
         self.detector: MentionDetector | None = None
+        #: spaCy's code for the language of its texts, which decides how raw text is cut into tokens.
+        self.language = "en"
 
     @property
     def device(self) -> torch.device:
@@ -150,18 +166,37 @@ class CorefModel(nn.Module):
         tuned = self.schemes[scores.scheme].calibrations
         return tuned.get(scores.source) or next(iter(tuned.values()), self.default_calibration)
 
+    def surface(self, document: Document) -> Inputs:
+        return token_features(document)
+
     def prepare(self, document: Document) -> Example:
-        inputs = token_features(document) | self.embedder.prepare(document)
+        inputs = self.surface(document) | self.embedder.prepare(document)
         return Example(document, inputs, self.scheme_number(document.scheme))
+
+    def prepare_batch(self, documents: Sequence[Document]) -> list[Example]:
+        """Quicker than one by one, and the embedder's features may stay on the device."""
+        if type(self).prepare is not CorefModel.prepare:
+            return list(map(self.prepare, documents))
+        return [
+            Example(document, self.surface(document) | inputs, self.scheme_number(document.scheme))
+            for document, inputs in zip(documents, self.embedder.prepare_batch(documents), strict=True)
+        ]
+
+    def on_device(self, batch: Sequence[Inputs]) -> list[Inputs]:
+        places = [(at, name) for at, inputs in enumerate(batch) for name in inputs.keys() - self.embedder.host_inputs]
+        result = [dict(inputs) for inputs in batch]
+        for (at, name), values in zip(
+            places, moved([batch[at][name] for at, name in places], self.device), strict=True
+        ):
+            result[at][name] = values
+        return result
 
     def encode(self, example: Example) -> Encoded:
         return self.encode_batch([example])[0]
 
     def encode_batch(self, batch: Sequence[Example]) -> list[Encoded]:
         """One call of each LSTM reads all the documents. No result depends on what else is in the batch."""
-        device = self.device
-        inputs = [{name: values.to(device) for name, values in example.inputs.items()} for example in batch]
-        return self.read(inputs, [example.scheme for example in batch])
+        return self.read(self.on_device([example.inputs for example in batch]), [example.scheme for example in batch])
 
     def forward(self, example: Example, source: MentionSource = "gold") -> Scores:
         """Score the document's own mentions, or those that the model finds. No other label is looked at."""
@@ -173,22 +208,33 @@ class CorefModel(nn.Module):
         """``known`` adds its mentions to the predicted ones, and overrides the detector on the spans that it judges."""
         if source == "gold":
             return self.link(encoded, span_tensor(document.mentions, encoded.states.device), None)
-        candidates = self._detect(encoded, known)
+        (candidates,) = self.detect([encoded], [known])
         logits = candidates.logits
         if known:
             validity = known.to(logits.device).validity(candidates.spans)
             logits = torch.where(validity < 0, logits, _KNOWN_LOGIT * (2.0 * validity - 1))
         return self.link(encoded, candidates.spans, logits)
 
-    def _detect(self, encoded: Encoded, known: Targets | None) -> Candidates:
+    def score_batch(self, batch: Sequence[Example], source: MentionSource) -> list[Scores]:
+        """`forward` for each, with the results on the host."""
+        encoded = self.encode_batch(batch)
+        if source == "gold":
+            given = moved([span_tensor(example.document.mentions) for example in batch], self.device)
+            return on_host([self.link(each, spans, None) for each, spans in zip(encoded, given, strict=True)])
+        found = zip(encoded, self.detect(encoded, [None] * len(batch)), strict=True)
+        return on_host([self.link(each, candidates.spans, candidates.logits) for each, candidates in found])
+
+    def detect(self, batch: Sequence[Encoded], known: Sequence[Targets | None]) -> list[Candidates]:
+        return cut_to_size(list(map(self._padded_candidates, batch, known)))
+
+    def _padded_candidates(self, encoded: Encoded, known: Targets | None) -> Candidates:
         if self.detector is None or encoded.detector_states is None:
             raise ModelError(
                 "this model has no mention detector, so it cannot read raw text. Give it a corpus file and "
                 "--gold-mentions, or train one with model.mentions=predicted."
             )
         extra = known.mentions.to(encoded.states.device) if known else None
-        candidates: Candidates = self.detector(encoded.detector_states, encoded.inputs, encoded.attention, extra)
-        return candidates
+        return self.detector.padded(encoded.detector_states, encoded.inputs, encoded.attention, extra)
 
     def loss(self, example: Example, partial: bool = False) -> Tensor:
         """The loss on whatever the document's labels say. ``partial`` is for runs that hold partial labels."""
@@ -196,16 +242,17 @@ class CorefModel(nn.Module):
 
     def losses(self, batch: Sequence[Example], partial: bool = False) -> Tensor:
         """``[documents]``: the `loss` of each."""
-        encoded = self.encode_batch(batch)
-        return torch.stack([self._loss(*each, partial) for each in zip(batch, encoded, strict=True)])
+        encoded, targets = self.encode_batch(batch), [example.targets.to(self.device) for example in batch]
+        found = self.detect(encoded, targets) if "predicted" in self.sources else [None] * len(batch)
+        return torch.stack([self._loss(*each, partial) for each in zip(batch, encoded, targets, found, strict=True)])
 
-    def _loss(self, example: Example, encoded: Encoded, partial: bool) -> Tensor:
-        targets = example.targets.to(encoded.states.device)
+    def _loss(
+        self, example: Example, encoded: Encoded, targets: Targets, candidates: Candidates | None, partial: bool
+    ) -> Tensor:
         losses = []
         if self.sources == ("gold",) or ("gold" in self.sources and example.document.knows_all_mentions):
             losses.append(self.link_loss(self.link(encoded, targets.mentions, None), targets, partial))
-        if "predicted" in self.sources:
-            candidates = self._detect(encoded, targets)
+        if candidates:
             scores = self.link(encoded, candidates.spans, candidates.logits)
             losses += [self.link_loss(scores, targets, partial), candidates.loss(targets, scores.mention_logits)]
         return torch.stack(losses).sum()
@@ -234,6 +281,10 @@ class CorefModel(nn.Module):
         """``[mentions, mentions]``, symmetric, from 0 to 1."""
         pairs = self.distances(scores).sigmoid().tril(-1)
         return (pairs + pairs.T).fill_diagonal_(1)
+
+    def together(self, scores: Scores) -> Tensor:
+        """``[mentions, mentions]`` on the host: the chance that two mentions end up in one entity."""
+        return self.coreference_matrix(scores).cpu()
 
     def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         raise NotImplementedError

@@ -19,6 +19,8 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.dropped:
             return values
+        if not values.is_cpu:
+            return F.dropout(values, self.dropped / 256)
         limits = torch.iinfo(torch.long)
         noise = torch.randint(limits.min, limits.max, (values.numel() // 8 + 1,), device=values.device)
         kept = noise.view(torch.uint8)[: values.numel()].view(values.shape) >= self.dropped

@@ -13,7 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from corefnet.document import Document
 from corefnet.document.closure import SAME, UNKNOWN
 from corefnet.model import decoding
-from corefnet.model.base import Calibration, CorefModel, Encoded, Example, Scheme, Scores
+from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
+from corefnet.model.device import full_precision
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.layers import Context
 from corefnet.model.losses import matrix_loss
@@ -44,6 +45,9 @@ def average_tokens(states: Tensor, mentions: Tensor) -> Tensor:
     """The paper's S A, without S: ``[tokens, width]`` to ``[mentions, width]``."""
     start, end = mentions.unbind(1)
     widths = end - start
+    if not states.is_cpu:  # There, a product with S costs less than waiting to learn how many tokens mentions have.
+        tokens = torch.arange(len(states), device=states.device)
+        return (((start[:, None] <= tokens) & (tokens < end[:, None])) / widths[:, None]).to(states.dtype) @ states
     offsets = widths.cumsum(0) - widths
     shifts = (start - offsets).repeat_interleave(widths)
     # Segment means, not prefix sums, whose differences lose precision late in a long document.
@@ -74,12 +78,10 @@ class MatrixModel(CorefModel):
             self.context = Context(embedder.width, width, 1, settings.dropout, len(schemes))
             self.detector = MentionDetector(width, embedder.attention_channels)
 
-    def prepare(self, document: Document) -> Example:
-        example = super().prepare(document)
+    def surface(self, document: Document) -> Inputs:
         rows = {tag: row for row, tag in enumerate(self.settings.tags, start=1)}
         tags = [rows.get(tag, 0) for tag in document.tags or [""] * len(document.tokens)]
-        example.inputs["tag"] = torch.tensor(tags, device="cpu")
-        return example
+        return super().surface(document) | {"tag": torch.tensor(tags, device="cpu")}
 
     def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         vectors, attention = zip(*map(self.embedder, inputs), strict=True)
@@ -96,7 +98,7 @@ class MatrixModel(CorefModel):
 
     def link(self, encoded: Encoded, mentions: Tensor, mention_logits: Tensor | None) -> Scores:
         # Cosines in bfloat16 are too coarse to threshold.
-        with torch.autocast(mentions.device.type, enabled=False):
+        with full_precision(mentions.device):
             states = encoded.states.to(self.projection.weight.dtype)
             vectors = average_tokens(states, mentions)
             if self.settings.head_weight:

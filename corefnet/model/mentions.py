@@ -1,7 +1,8 @@
 """Finding mentions: a score for every span of a sentence, and the likely ones as candidates."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -19,21 +20,31 @@ _HIDDEN, _MATCH = 48, 48
 _COPY_STEPS = (2, 3, 5)
 
 
+_NO_SPAN = 2**62
+
+
 @dataclass
 class Candidates:
     #: ``[candidates, 2]`` in order, and their logits.
     spans: Tensor
     logits: Tensor
-    #: Every span that lies within a sentence, and its logit.
+    #: ``[last token, width - 1]``: every span, its logit, and whether it lies within a sentence.
     all_spans: Tensor
     all_logits: Tensor
+    exists: Tensor
 
     def loss(self, targets: Targets, refined: Tensor | None) -> Tensor:
         """``refined`` is a later stage's opinion of the candidates."""
-        loss = mention_loss(self.all_logits, targets.validity(self.all_spans))
+        loss = mention_loss(self.all_logits, targets.validity(self.all_spans).masked_fill(~self.exists, -1))
         if refined is not None and refined is not self.logits:
             loss = loss + mention_loss(refined, targets.validity(self.spans))
         return loss / math.sqrt(max(len(targets.mentions) + len(targets.non_mentions), 1))
+
+
+def cut_to_size(padded: Sequence[Candidates]) -> list[Candidates]:
+    """Without their padding. Learning how many there are is a step's one wait for the device, so a batch shares it."""
+    counts = torch.stack([(each.spans[:, 1] > 0).sum() for each in padded]).tolist()
+    return [replace(each, spans=each.spans[:n], logits=each.logits[:n]) for each, n in zip(padded, counts, strict=True)]
 
 
 class MentionDetector(nn.Module):
@@ -50,23 +61,27 @@ class MentionDetector(nn.Module):
         self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None = None
     ) -> Candidates:
         """``extra`` spans are candidates whatever they score."""
+        return cut_to_size([self.padded(states, inputs, attention, extra)])[0]
+
+    def padded(self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None) -> Candidates:
+        """The candidates, followed by empty spans, so that no shape depends on a score."""
         size = len(states)
         last = torch.arange(size, device=states.device)[:, None]
         first = last - torch.arange(MAX_WIDTH, device=states.device)  # [last token, width - 1]
-        valid = (first >= 0) & (inputs["sentence"][first.clamp(min=0)] == inputs["sentence"][last])
+        exists = (first >= 0) & (inputs["sentence"][first.clamp(min=0)] == inputs["sentence"][last])
         logits = self._span_logits(states, first, attention, inputs).float()
-        spans = torch.stack([first, (last + 1).expand_as(first)], dim=-1)[valid]
-        all_logits = logits[valid]
+        spans = torch.stack([first.clamp(min=0), (last + 1).expand_as(first)], dim=-1)
 
-        best = all_logits.detach().topk(min(int(size * _CANDIDATES_PER_TOKEN) + 8, len(spans)))
-        chosen = spans[best.indices[best.values > _CANDIDATE_FLOOR]]
-        chosen = chosen[_uncrossed(chosen)]
-        keys = span_keys(chosen if extra is None else torch.cat([chosen, extra])).unique()
-        chosen = spans_of_keys(keys)
+        best = logits.detach().masked_fill(~exists, -torch.inf).flatten().topk(int(size * _CANDIDATES_PER_TOKEN) + 8)
+        ranked = spans.flatten(0, 1)[best.indices]
+        keys = span_keys(ranked).masked_fill(~((best.values > _CANDIDATE_FLOOR) & _uncrossed(ranked)), _NO_SPAN)
+        keys = (keys if extra is None else torch.cat([keys, span_keys(extra)])).sort().values
+        keys = keys.masked_fill(F.pad(keys[1:] == keys[:-1], (1, 0)), _NO_SPAN).sort().values
+        chosen = spans_of_keys(keys.masked_fill(keys == _NO_SPAN, 0))
         # A known mention that is too wide to be found gets a neutral logit.
         widths = chosen[:, 1] - chosen[:, 0] - 1
         chosen_logits = logits[chosen[:, 1] - 1, widths.clamp(max=MAX_WIDTH - 1)] * (widths < MAX_WIDTH)
-        return Candidates(chosen, chosen_logits, spans, all_logits)
+        return Candidates(chosen, chosen_logits, spans, logits, exists)
 
     def _span_logits(self, states: Tensor, first: Tensor, attention: Tensor | None, inputs: Inputs) -> Tensor:
         """``[last token, width - 1]``, whether or not such a span exists."""
@@ -104,6 +119,6 @@ def copy_kinds(inputs: Inputs) -> Tensor:
 
 def _uncrossed(ranked: Tensor) -> Tensor:
     """Which spans, given best first, cross no better one."""
-    start, end = ranked.unbind(1)
+    start, end = ranked.to(torch.int32).unbind(1)
     crosses = (start[:, None] < start) & (start < end[:, None]) & (end[:, None] < end)
-    return ~(crosses | crosses.T).tril(-1).any(1)
+    return ~(crosses.tril(-1).any(1) | crosses.triu(1).any(0))

@@ -9,7 +9,7 @@ from corefnet.document import Span
 from corefnet.document.closure import linked_clusters
 from corefnet.model.base import CorefModel, Example
 from corefnet.model.mentions import copy_counts
-from corefnet.model.targets import span_tensor
+from corefnet.model.targets import span_list, span_tensor
 
 
 def labelled_part(model: CorefModel, example: Example) -> Example:
@@ -25,7 +25,9 @@ def labelled_part(model: CorefModel, example: Example) -> Example:
     else:
         short = model.prepare(part)
     if not model.schemes[example.scheme].keeps_singletons:
-        short = _with_lone_spans_open(short, example.inputs["code"], max(passage.end for passage in labels.passages))
+        short = _with_lone_spans_open(
+            short, example.inputs["code"].cpu(), max(passage.end for passage in labels.passages)
+        )
     return short
 
 
@@ -42,5 +44,5 @@ def _with_lone_spans_open(example: Example, codes: Tensor, read: int) -> Example
     example = example.relabelled(replace(document, partial=replace(labels, mentions=mentions, first_mentions=firsts)))
     lasts, widths = ((copy_counts(codes[:read]) == 1) & (copy_counts(codes)[:read] > 1)).nonzero().unbind(1)
     recurring = torch.stack([lasts - widths, lasts + 1], dim=1)[lasts >= widths]
-    example.targets = replace(example.targets, unsure=torch.cat([recurring, span_tensor(sorted(lone))]))
+    example.targets = replace(example.targets, unsure=span_tensor(sorted({*span_list(recurring), *lone})))
     return example

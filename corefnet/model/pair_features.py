@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from corefnet.language import english
+from corefnet.model.device import constant, ranks
 from corefnet.model.embedders.base import Inputs
 from corefnet.model.mentions import MAX_WIDTH
 from corefnet.model.surface import MentionStrings
@@ -37,8 +38,8 @@ def padded_tokens(mentions: Tensor) -> tuple[Tensor, Tensor]:
 def word_overlap(inputs: Inputs, tokens: Tensor, inside: Tensor) -> Tensor:
     """``[i, j]``: the share of mention i's content words that mention j has too."""
     content = (inputs["content"][tokens] * inside).float()
-    words, columns = (inputs["code"][tokens] * (content > 0)).unique(return_inverse=True)
-    bags = content.new_zeros(len(tokens), len(words)).scatter_add_(1, columns, content).clamp(max=1)
+    columns, words = ranks(inputs["code"][tokens] * (content > 0), most=len(inputs["code"]) + 1)
+    bags = content.new_zeros(len(tokens), words).scatter_add_(1, columns, content).clamp(max=1)
     return bags @ bags.T / bags.sum(1, keepdim=True).clamp(min=1)
 
 
@@ -57,7 +58,7 @@ def surface_features(
         return values[:, None] == values[antecedents]
 
     def steps(values: Tensor, gaps: tuple[int, ...]) -> Tensor:
-        return (values[:, None] - values[antecedents])[..., None] >= values.new_tensor(gaps)
+        return (values[:, None] - values[antecedents])[..., None] >= constant(gaps, values.device)
 
     both_pronouns = (pronouns[:, None] > 0) & (pronouns[antecedents] > 0)
     both_spoken = (speakers[:, None] > 0) & (speakers[antecedents] > 0)
@@ -76,7 +77,7 @@ def surface_features(
         ~equal(quotations % 2),
     ]
     gaps = [
-        steps(start, _TOKEN_GAPS),
+        steps(inputs["position"][start] if "position" in inputs else start, _TOKEN_GAPS),
         steps(torch.arange(len(start), device=start.device), _MENTION_GAPS),
         steps(inputs["sentence"][start], _SENTENCE_GAPS),
         steps(quotations, _QUOTATION_GAPS),

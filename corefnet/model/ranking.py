@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -11,7 +12,8 @@ from torch import Tensor, nn
 from corefnet.document import Document
 from corefnet.document.closure import SAME, UNKNOWN
 from corefnet.model import decoding, pair_features
-from corefnet.model.base import Calibration, CorefModel, Encoded, Example, Scheme, Scores
+from corefnet.model.base import Calibration, CorefModel, Encoded, Scheme, Scores
+from corefnet.model.device import constant
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.layers import Context, Dropout
 from corefnet.model.losses import EPSILON, IMPOSSIBLE, ranking_loss, right_antecedents
@@ -21,7 +23,8 @@ from corefnet.model.targets import Targets, earlier
 from corefnet.settings import bounded
 
 _WIDTHS = (2, 3, 4, 6, 10, 18)
-_DRAFT_WEIGHT = 0.3
+_KINDS = tuple(range(pair_features.PRONOUN_KINDS))
+_DRAFT_WEIGHT, _NEGLIGIBLE = 0.3, 1e-4
 _SURE_LOGIT, _RULED_OUT_LOGIT = 2.0, -20.0
 
 
@@ -62,11 +65,9 @@ class RankingModel(CorefModel):
             self.detector = MentionDetector(width, embedder.attention_channels, settings.copies)
             self.second_opinion = nn.Linear(width, 1)
 
-    def prepare(self, document: Document) -> Example:
-        example = super().prepare(document)
-        if self.settings.copies:
-            example.inputs["copies"] = copy_kinds(example.inputs)
-        return example
+    def surface(self, document: Document) -> Inputs:
+        inputs = super().surface(document)
+        return inputs | {"copies": copy_kinds(inputs)} if self.settings.copies else inputs
 
     def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         vectors, attention = zip(*map(self.embedder, inputs), strict=True)
@@ -114,19 +115,17 @@ class RankingModel(CorefModel):
         start, end = mentions.unbind(1)
         weights = F.embedding(tokens, self.salience(states)).squeeze(-1).masked_fill(~inside, IMPOSSIBLE).softmax(1)
         widths = inside.sum(1)
-        salient = F.embedding_bag(
-            tokens[inside],
-            states.float(),
-            widths.cumsum(0) - widths,
-            mode="sum",
-            per_sample_weights=weights[inside].float(),
-        )
+        if states.is_cpu:  # Leaving out the padding is quicker here. Elsewhere it would wait for the device.
+            offsets, picked = widths.cumsum(0) - widths, weights[inside].float()
+            salient = F.embedding_bag(tokens[inside], states.float(), offsets, mode="sum", per_sample_weights=picked)
+        else:
+            salient = (F.embedding(tokens, states) * weights[..., None]).sum(1)
         parts = [
             F.embedding(start, states),
             F.embedding(end - 1, states),
             salient,
-            widths[:, None] >= widths.new_tensor(_WIDTHS),
-            2 * F.one_hot(pair_features.pronoun_kinds(encoded.inputs, mentions), pair_features.PRONOUN_KINDS),
+            widths[:, None] >= constant(_WIDTHS, widths.device),
+            2 * (pair_features.pronoun_kinds(encoded.inputs, mentions)[:, None] == constant(_KINDS, widths.device)),
             encoded.inputs["quotation"][start, None] % 2,
         ]
         hidden = self.mention(torch.cat([part.to(states.dtype) for part in parts], dim=1))
@@ -166,6 +165,15 @@ class RankingModel(CorefModel):
         )
         links = self.antecedent_probabilities(scores).tril(-1)
         return torch.zeros_like(links).index_add_(1, groups, links)[:, groups].logit(EPSILON)
+
+    def together(self, scores: Scores) -> Tensor:
+        """Each mention picks its antecedent on its own, so it is with whatever that antecedent is with."""
+        links = self.antecedent_probabilities(scores).detach().cpu().numpy()
+        same = np.eye(len(links), dtype=np.float32)
+        for anaphor in np.flatnonzero(links.diagonal() < 1 - _NEGLIGIBLE):
+            chosen = np.flatnonzero(links[anaphor, :anaphor] > _NEGLIGIBLE)
+            same[anaphor, :anaphor] = same[:anaphor, anaphor] = links[anaphor, chosen] @ same[chosen, :anaphor]
+        return torch.from_numpy(same)
 
     def thresholds(self, around: float | None = None) -> Iterable[float]:
         return (0.0, -0.5, 0.5, -1.0, 1.0, -2.0) if around is None else ()

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
 from corefnet.files import is_scratch, read_text, replacing, write_text
+from corefnet.language.tokens import known_language
 from corefnet.locations import CHECKPOINTS, PROJECT_FILE, released_names
 from corefnet.model import matrix, ranking  # noqa: F401 (importing them makes their kinds known)
 from corefnet.model.base import CorefModel, Scheme
@@ -22,6 +23,7 @@ from corefnet.model.embedders import subwords, words  # noqa: F401
 from corefnet.model.embedders.base import Embedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
 from corefnet.model.kinds import EMBEDDERS, MODELS, class_of
+from corefnet.remote import fetched
 from corefnet.settings import parse_settings
 
 FORMAT, FORMAT_VERSION = "corefnet-model", 2
@@ -32,7 +34,7 @@ CHECKPOINT_KEY = "corefnet"
 #: The model settings that trained weights depend on.
 SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
 # A copy of the first release's en-literary holds no weights, and stands for those of that release's en.
-_FIRST_EN = CHECKPOINTS / "first-release" / "en.safetensors"
+_FIRST_EN = CHECKPOINTS / "first-release" / "en" / WEIGHTS
 _SIZES = ("hidden_size", "pair_size", "trainable", "width", "rows", "dimensions")
 
 Description = dict[str, Any]
@@ -52,6 +54,7 @@ def describe(model: CorefModel) -> Description:
         "schemes": describe_schemes(model),
         "default_scheme": model.schemes[model.default_scheme].name,
         "embedder": model.embedder.describe(),
+        "language": model.language,
     }
 
 
@@ -72,6 +75,7 @@ def build(description: Description, folder: Path | None = None) -> CorefModel:
         parse_settings(model_class.settings_class, settings, "model"), embedder, parse_schemes(description["schemes"])
     )
     model.default_scheme = [scheme.name for scheme in model.schemes].index(description["default_scheme"])
+    model.language = known_language(description.get("language", "en"))
     return model
 
 
@@ -132,6 +136,8 @@ def locate(name: str | Path) -> Path:
         return CHECKPOINTS / name
     if (path / PROJECT_FILE).is_file():
         raise ModelError(f'{name}: the project has no model yet. Open it once with "corefnet annotate {name}".')
+    if isinstance(name, str) and (remote := fetched(name)):
+        return remote
     problem = f"this folder holds no {DESCRIPTION}, so it is no corefnet model" if path.is_dir() else "no such model"
     raise ModelError(f"{name}: {problem}. Give a model folder, a .ckpt file, or one of: {', '.join(released_names())}.")
 

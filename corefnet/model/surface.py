@@ -31,7 +31,7 @@ def _word_facts(word: str) -> tuple[int, bool, int, bool, bool]:
     )
 
 
-def _quotation_turns(document: Document) -> Iterator[int]:
+def quotation_turns(document: Document) -> Iterator[int]:
     """For each token, a count that is odd inside a quotation and rises at each quotation mark."""
     turn = 0
     for start, end in document.sentences:
@@ -57,7 +57,7 @@ def token_features(document: Document) -> Inputs:
     speakers = {"": 0}  # Speaker numbers are local to the document; 0 is "none".
     listed = {
         "speaker": [speakers.setdefault(name, len(speakers)) for name in document.speakers or [""] * size],
-        "quotation": list(_quotation_turns(document)),
+        "quotation": list(quotation_turns(document)),
         "capitalised": [int(token[0].isupper()) for token in document.tokens],
     }
     breaks = torch.where(ends_phrase > 0, positions, size)

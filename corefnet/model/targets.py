@@ -9,6 +9,7 @@ from torch import Tensor
 
 from corefnet.document import Document, PartialLabels, Span
 from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, relations
+from corefnet.model.device import moved
 
 _KEY_BASE = 2**31
 
@@ -35,6 +36,14 @@ def earlier(size: int, device: torch.device) -> Tensor:
     return torch.ones(size, size, dtype=torch.bool, device=device).tril_(-1)
 
 
+def _places(spans: Tensor, ordered: Tensor) -> Tensor:
+    """Each span's place among the ordered ones, or their number if it is not there."""
+    known = F.pad(span_keys(ordered), (0, 1), value=_KEY_BASE**2)
+    keys = span_keys(spans).contiguous()
+    rows = torch.searchsorted(known, keys)
+    return torch.where(known[rows] == keys, rows, len(ordered))
+
+
 @dataclass
 class Targets:
     mentions: Tensor
@@ -44,7 +53,7 @@ class Targets:
     #: These two have one more row than ``mentions``, which answers for any other span.
     relations: Tensor
     is_first: Tensor
-    #: Spans in read text that may yet turn out to be mentions, because their partner has not been read.
+    #: Spans in read text that may yet turn out to be mentions, because their partner has not been read. In order.
     unsure: Tensor = field(default_factory=lambda: span_tensor(()))
 
     @classmethod
@@ -57,27 +66,24 @@ class Targets:
         first = set(labels.first_mentions).union(cluster[0] for cluster in document.cluster_spans or ())
         return cls(
             span_tensor(document.mentions),
-            span_tensor(labels.non_mentions),
+            span_tensor(sorted(labels.non_mentions)),
             read_until,
             F.pad(torch.from_numpy(relations(document)), (0, 1, 0, 1), value=UNKNOWN),
             torch.tensor([span in first for span in document.mentions] + [False], device="cpu"),
         )
 
     def to(self, device: torch.device) -> "Targets":
-        return Targets(*(getattr(self, each.name).to(device) for each in fields(self)))
+        return Targets(*moved([getattr(self, each.name) for each in fields(self)], device))
 
     def _rows(self, spans: Tensor) -> Tensor:
-        known = F.pad(span_keys(self.mentions), (0, 1), value=_KEY_BASE**2)
-        keys = span_keys(spans).contiguous()
-        rows = torch.searchsorted(known, keys)
-        return torch.where(known[rows] == keys, rows, len(self.mentions))
+        return _places(spans, self.mentions)
 
     def validity(self, spans: Tensor) -> Tensor:
         """1 for each span that is a mention, 0 for one that is not, and -1 where nobody has said."""
-        rejected = torch.isin(span_keys(spans), span_keys(self.non_mentions))
+        rejected = _places(spans, self.non_mentions) < len(self.non_mentions)
         read = spans[..., 1] <= self.read_until[spans[..., 0]]
         if len(self.unsure):
-            read &= ~torch.isin(span_keys(spans), span_keys(self.unsure))
+            read &= _places(spans, self.unsure) == len(self.unsure)
         return torch.where(self._rows(spans) < len(self.mentions), 1, (rejected | read).long() - 1)
 
     def links(self, spans: Tensor) -> Tensor:

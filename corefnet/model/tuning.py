@@ -45,5 +45,5 @@ def pair_counts(model: CorefModel, example: Example, scores: Scores) -> tuple[in
     targets = example.targets
     predicted = (model.distances(scores) > 0) & scores.instances()
     right = predicted & (targets.to(predicted.device).links(scores.mentions) == SAME)
-    gold = (targets.relations[:-1, :-1] == SAME) & instances(example.inputs["sentence"][targets.mentions[:, 0]])
+    gold = (targets.relations[:-1, :-1] == SAME) & instances(example.inputs["sentence"].cpu()[targets.mentions[:, 0]])
     return int(right.sum()), int(predicted.sum()), int(gold.sum())

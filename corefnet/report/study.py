@@ -12,7 +12,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from corefnet.report.summary import Curves, mean_curve, mean_of, summarise, table, without_shared_levels
+from corefnet.report.errors import STYLE, html_table
+from corefnet.report.summary import Curves, mean_curve, mean_of, summarise, table, way_table, without_shared_levels
 
 _METRICS = {"pair_f1": "Pairwise F1", "conll_f1": "CoNLL F1"}
 _AXES = {"answers": "Answers since the seed", "minutes": "Modelled minutes since the seed"}
@@ -28,12 +29,6 @@ _CAPTIONS = {
 _DOCUMENT_PANELS = (
     ("positive_ratio", "least_bad", "average_uncertainty", "narrow_band"),
     ("best_instance", "smallest_spread", "most_positives"),
-)
-_STYLE = (
-    "body{font:15px/1.5 system-ui,sans-serif;max-width:72rem;margin:2rem auto;padding:0 1rem}img{max-width:100%}"
-    "div{overflow-x:auto}table{border-collapse:collapse}td{white-space:nowrap}"
-    "td,th{padding:.2rem .6rem;text-align:right;border-bottom:1px solid #ddd}"
-    "td:first-child,th:first-child{text-align:left}"
 )
 
 
@@ -109,19 +104,11 @@ def study_figures(study: Study) -> dict[str, Figure]:
     return figures
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    cells = (
-        "".join(f"<{tag}>{html.escape(value)}</{tag}>" for value in row)
-        for tag, row in zip(["th"] + ["td"] * len(rows), rows, strict=False)
-    )
-    return "<div><table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table></div>\n"
-
-
 def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
     yield (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" '
         'content="width=device-width">'
-        f"<title>Active learning study</title><style>{_STYLE}</style></head><body><h1>Active learning study</h1>\n"
+        f"<title>Active learning study</title><style>{STYLE}</style></head><body><h1>Active learning study</h1>\n"
         f"<p>{html.escape(study.method)} Scores are {_METRICS[study.metric]}; bands are 95% confidence intervals "
         "over folds and seeds, without the level that each has under all the strategies of a figure.</p>\n"
         '<p>"To" is the cost at which the mean curve first reaches that share of the full-data score, or comes '
@@ -129,16 +116,18 @@ def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
         'points of it; a dash means never. "Area" is the mean score up to the cost that all strategies reached. '
         '"Lead" is the area over that of the random baseline in the same fold and seed, with its interval. "Saving" '
         "compares the costs of reaching the random baseline's final score. "
-        "The seed and the dev labels are not priced.</p>\n"
+        "The seed is not priced, nor are dev labels where they tune the thresholds.</p>\n"
     )
     if study.contradictions:
         yield f"<p>{study.contradictions} answer(s) contradicted earlier ones, which stood.</p>\n"
     summaries = summarise(study.curves, study.metric)
     for axis in ("minutes", "answers"):
-        yield f"<h2>Cost in {axis}</h2>{_table(table(summaries, axis))}"
+        yield f"<h2>Cost in {axis}</h2>{html_table(table(summaries, axis))}"
+    if way := way_table(study.curves, study.metric):
+        yield f"<h2>Minutes to go part of the way from the first score to that with all labels</h2>{html_table(way)}"
     for label, curves in study.repriced.items():
         yield f"<h2>The same answers at other prices: {html.escape(label)}</h2>"
-        yield _table(table(summarise(curves, study.metric), "minutes"))
+        yield html_table(table(summarise(curves, study.metric), "minutes"))
     if diluted := [each for each in study.curves if each.diluted]:
         rows = [["Strategy", "Completed documents (CoNLL F1)", "Fresh model on them", "Fresh model on full gold"]]
         for each in diluted:
@@ -148,7 +137,7 @@ def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
                 mean_of(each.full, study.metric),
             )
             rows.append([each.name, *("-" if value is None else f"{value:.1f}" for value in values)])
-        yield f"<h2>The diluted gold standard</h2>{_table(rows)}"
+        yield f"<h2>The diluted gold standard</h2>{html_table(rows)}"
     for key, figure in figures.items():
         image = io.BytesIO()
         figure.savefig(image, format="png", dpi=110)

@@ -151,6 +151,17 @@ def summarise(strategies: Sequence[Curves], metric: str) -> list[Summary]:
     return summaries
 
 
+def way_table(strategies: Sequence[Curves], metric: str) -> list[list[str]]:
+    """The minutes to 80% and 90% of the way. Empty without a score for all labels."""
+    rows = []
+    for each in strategies:
+        mean, full = mean_curve(each.cells, "minutes", metric), mean_of(each.full, metric)
+        if full is not None:
+            costs = (mean.cost_to_reach(mean.scores[0] + share * (full - mean.scores[0])) for share in (0.8, 0.9))
+            rows.append([each.name, *("-" if cost is None else f"{cost:,.0f}" for cost in costs)])
+    return [["Strategy", "80%", "90%"], *rows] if rows else []
+
+
 def table(summaries: Sequence[Summary], axis: str) -> list[list[str]]:
     """The rows of a table against one cost, headings first."""
 

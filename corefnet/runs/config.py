@@ -51,8 +51,16 @@ class DataSettings:
     #: More to train on: GAP's development file, and copies of these corpora with genders and first names swapped.
     gap: bool = False
     swap: tuple[Literal["litbank", "ontogum", "gap"], ...] = ()
-    #: A model that labels GAP's texts and those of ``also`` in the scheme of the run's own corpus, to train on too.
-    teacher: str | None = None
+    #: The model that fills in what GAP's pairs leave open. With ``teach_also``, it also labels the texts of ``also`` in
+    #: the scheme of the run's own corpus.
+    teacher: str = "en"
+    teach_also: bool = False
+    #: For the files: their encoding, a CoNLL file's column of words, and whether brat's types name entities.
+    encoding: str | None = None
+    word_column: int | None = bounded(None, gt=0)
+    entity_types: bool = False
+    #: spaCy's code for the language of the texts. The saved model cuts raw text into tokens by its rules.
+    tokeniser: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class LoggerSettings:
     log_console: bool = False
     log_system: bool = False
     report_errors: bool = False
+    log_model: bool = False
 
 
 @dataclass(frozen=True)

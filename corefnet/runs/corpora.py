@@ -10,8 +10,9 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from corefnet.corpus import named, read_documents
-from corefnet.corpus.formats import find_files
+from corefnet.corpus import named
+from corefnet.corpus.defects import Reading
+from corefnet.corpus.formats import documents_in, find_files
 from corefnet.corpus.jsonl import to_record
 from corefnet.corpus.named import SPLITS, Corpus
 from corefnet.corpus.sample import sample
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 Source = Callable[[str, str], list[Document] | None]
 
 
-def load_corpora(settings: DataSettings, source: Source | None = None) -> list[Corpus]:
+def load_corpora(settings: DataSettings, source: Source | None = None, needs_dev: bool = True) -> list[Corpus]:
     """The run's own corpus, then those that it also trains on."""
     if settings.name != "files" and (given := [key for key in (*SPLITS, "reader") if getattr(settings, key)]):
         raise ConfigError(f"data.{given[0]} is for your own files, but data={settings.name}. Add data=files.")
@@ -38,7 +39,7 @@ def load_corpora(settings: DataSettings, source: Source | None = None) -> list[C
     for option, corpus in (("fold", "litbank"), ("genres", "ontogum")):
         if getattr(settings, option) and corpus not in names:
             raise ConfigError(f"data.{option} applies to {corpus}, which this run does not use. Remove it.")
-    main, *others = (_shortened(_load(name, settings, source), settings) for name in names)
+    main, *others = (_shortened(_load(name, settings, source, needs_dev), settings) for name in names)
     if count := settings.train_documents:
         if count > len(main.train):
             raise ConfigError(f"data.train_documents={count} is more than the {len(main.train)} there are. Lower it.")
@@ -66,7 +67,7 @@ def digest(corpora: Sequence[Corpus]) -> str:
     return hashed.hexdigest()[:16]
 
 
-def _load(name: str, settings: DataSettings, source: Source | None) -> Corpus:
+def _load(name: str, settings: DataSettings, source: Source | None, needs_dev: bool) -> Corpus:
     root = Path(settings.root).expanduser() if settings.root else None
     if name == "sample":
         return sample()
@@ -77,7 +78,7 @@ def _load(name: str, settings: DataSettings, source: Source | None) -> Corpus:
     if name == "craft":
         return named.craft(root)
     if name == "files":
-        return _own_files(settings, source)
+        return _own_files(settings, source, needs_dev)
     if root is None:
         raise ConfigError("data=ontonotes needs a CoNLL-2012 release, which is licensed. Add data.root=DIR.")
     return named.ontonotes(root, settings.language, settings.skip_broken)
@@ -99,11 +100,17 @@ def _of_genres(corpus: Corpus, genres: list[str] | None) -> Corpus:
 def _read(paths: str | list[str], split: str, settings: DataSettings, source: Source | None) -> list[Document]:
     given = {path: source and source(path, split) for path in ([paths] if isinstance(paths, str) else paths)}
     files = [path for path, documents in given.items() if documents is None]
+    reading = Reading(
+        settings.skip_broken,
+        encoding=settings.encoding,
+        word_column=settings.word_column,
+        entity_types=settings.entity_types,
+    )
     if settings.reader:
         reader = imported(settings.reader, "data.reader")
         documents = [document for path, _ in find_files(files) for document in reader(path)]
     else:
-        documents = read_documents(files, skip_broken=settings.skip_broken) if files else []
+        documents = list(documents_in(files, reading)) if files else []
     documents += [document for found in given.values() for document in found or ()]
     for name, count in Counter(document.id for document in documents).most_common(1):
         if count > 1:
@@ -111,7 +118,7 @@ def _read(paths: str | list[str], split: str, settings: DataSettings, source: So
     return documents
 
 
-def _own_files(settings: DataSettings, source: Source | None) -> Corpus:
+def _own_files(settings: DataSettings, source: Source | None, needs_dev: bool) -> Corpus:
     if not settings.train:
         raise ConfigError(
             "data=files needs training documents. Add data.train=PATH: a file, a folder, a glob or a list."
@@ -128,7 +135,7 @@ def _own_files(settings: DataSettings, source: Source | None) -> Corpus:
                     "Keep each document in one split, under its own id."
                 )
         splits[split] = _labelled(documents, split) if paths else []
-    if not settings.dev:
+    if not settings.dev and (needs_dev or not settings.test):
         splits["train"], splits["dev"] = _hold_out(splits["train"])
     return Corpus("files", "default", splits["train"], splits["dev"], splits["test"], keeps_singletons=True)
 

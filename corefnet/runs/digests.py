@@ -24,4 +24,6 @@ def stable_facts(run: RunSettings) -> dict[str, Any]:
     facts["model"] = _stable(model.settings_class(), run.model) if model else run.model
     facts["embeddings"], facts["init_from"] = _stable(TransformerSettings(), run.embeddings), run.init_from
     facts["trainer"] = {key: run.trainer[key] for key in run.trainer.keys() - {"accelerator", "enable_progress_bar"}}
+    if facts["trainer"].get("precision") == "auto":
+        facts["trainer"]["precision"] = "32-true"  # The first release's default.
     return facts | ({"callbacks": run.callbacks} if run.callbacks else {})

@@ -1,5 +1,6 @@
 """The model that a run starts with: new, or continued from a trained one."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,10 +11,12 @@ import torch
 from corefnet.corpus.named import Corpus
 from corefnet.document import Document
 from corefnet.errors import ConfigError
+from corefnet.language.tokens import known_language
 from corefnet.locations import cache_folder
 from corefnet.model import saving
 from corefnet.model.base import CorefModel, Scheme
 from corefnet.model.embedders.base import Embedder
+from corefnet.model.embedders.precision import quickest
 from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
 from corefnet.model.embedders.words import WordEmbedder
@@ -21,6 +24,8 @@ from corefnet.model.kinds import MODELS
 from corefnet.model.matrix import MatrixSettings
 from corefnet.runs.config import RunSettings
 from corefnet.settings import bounded, imported, parse_settings, unknown_choice
+
+_ONTONOTES_LANGUAGES = {"english": "en", "chinese": "zh", "arabic": "ar"}
 
 
 @dataclass(frozen=True)
@@ -52,11 +57,24 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
     torch.manual_seed(settings.seed)
     embedder = make_embedder(settings.embeddings, documents, settings.seed)
     _use_cache(embedder, settings)
-    embedder.adapt(documents)
+    embedder.to(device_of(settings)).adapt(documents)
+    embedder.cpu()
     model: CorefModel = model_class(
         model_settings, embedder, [Scheme(corpus.scheme, corpus.keeps_singletons) for corpus in corpora]
     )
+    model.language = known_language(settings.data.tokeniser or _ONTONOTES_LANGUAGES[settings.data.language])
     return model
+
+
+def device_of(settings: RunSettings) -> torch.device:
+    """Where this process will train."""
+    wants_gpu = settings.trainer.get("accelerator", "auto") in ("auto", "gpu", "cuda") and torch.cuda.is_available()
+    devices, local = (
+        settings.trainer.get("devices"),
+        int(os.environ.get("LOCAL_RANK") or os.environ.get("SLURM_LOCALID") or 0),
+    )
+    number = devices[local] if isinstance(devices, list) else local
+    return torch.device(f"cuda:{number % torch.cuda.device_count()}" if wants_gpu else "cpu")
 
 
 def _own_class(target: str, group: str, base: type) -> Any:
@@ -69,6 +87,13 @@ def _own_class(target: str, group: str, base: type) -> Any:
 
 
 def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
+    is_frozen = isinstance(embedder, TransformerEmbedder) and embedder.settings.tune == "frozen"
+    if (
+        is_frozen
+        and settings.trainer.get("precision") in ("auto", "bf16-mixed")
+        and (device := device_of(settings)).type == "cuda"
+    ):
+        embedder.use_precision(quickest(device))  # type: ignore[operator]
     cache = settings.embeddings.get("cache", True)
     if isinstance(embedder, TransformerEmbedder) and cache:
         embedder.cache = cache_folder() / "features" if cache is True else Path(str(cache)).expanduser()
@@ -134,6 +159,6 @@ def _continued(settings: RunSettings, kind: str, options: dict[str, Any], corpor
     )
     # Not strict: the mention detector may be new, or no longer wanted.
     model.load_state_dict(source.state_dict(), strict=False)
-    model.default_scheme = number
+    model.default_scheme, model.language = number, known_language(settings.data.tokeniser or source.language)
     _use_cache(model.embedder, settings)
     return model

@@ -7,11 +7,13 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from corefnet.active.completion import complete
+from corefnet.active.labels import Labels
+from corefnet.active.scores import ScoredDocument, score_document
 from corefnet.corpus import named, swapping
 from corefnet.corpus.named import Corpus
-from corefnet.document import Document
+from corefnet.document import Document, without_singletons
 from corefnet.errors import ConfigError
-from corefnet.inference.prediction import predict
 from corefnet.locations import cache_folder
 from corefnet.model.embedders.transformer import TransformerEmbedder
 from corefnet.model.saving import load_model
@@ -19,21 +21,16 @@ from corefnet.runs.config import DataSettings
 
 
 def with_more_data(corpora: list[Corpus], settings: DataSettings) -> list[Corpus]:
-    if not (settings.gap or settings.swap or settings.teacher):
+    if not (settings.gap or settings.swap or settings.teach_also):
         return corpora
     main, *others = corpora
-    gap = [
-        replace(each, scheme=main.scheme)
-        for each in named.gap(Path(settings.root).expanduser() if settings.root else None)
-    ]
-    names, added = swapping.first_names(gap), gap if settings.gap else []
-    if settings.teacher:
-        # Its readings of GAP's texts take the place of their pairs, which it has learned.
-        added = _taught(settings.teacher, main.scheme, [*gap, *(each for corpus in others for each in corpus.train)])
-    sources: dict[str, list[Document]] = {
-        name: corpus.train for name, corpus in zip(dict.fromkeys((settings.name, *settings.also)), corpora, strict=True)
-    }
-    sources["gap"] = added[: len(gap)]
+    gap = named.gap(Path(settings.root).expanduser() if settings.root else None)
+    texts = [each.unlabelled() for corpus in others for each in corpus.train] if settings.teach_also else []
+    # On pairs alone, nothing says which spans are no mentions, and a model learns to find mentions everywhere.
+    added = _taught(settings.teacher, main, (gap if settings.gap else []) + texts)
+    used = dict.fromkeys((settings.name, *settings.also))
+    sources: dict[str, list[Document]] = {name: corpus.train for name, corpus in zip(used, corpora, strict=True)}
+    sources["gap"], names = added[: len(gap) * settings.gap], swapping.first_names(gap)
     for name in settings.swap:
         if not sources.get(name):
             raise ConfigError(f"data.swap names {name}, which this run does not train on. Remove it.")
@@ -44,11 +41,19 @@ def with_more_data(corpora: list[Corpus], settings: DataSettings) -> list[Corpus
     ]
 
 
-def _taught(teacher: str, scheme: str, documents: Sequence[Document]) -> list[Document]:
+def _taught(teacher: str, corpus: Corpus, documents: Sequence[Document]) -> list[Document]:
+    """Completed by the teacher in the corpus's scheme. Their own labels win."""
+    if not documents:
+        return []
     model = load_model(teacher).to("cuda" if torch.cuda.is_available() else "cpu")
     if isinstance(model.embedder, TransformerEmbedder):
         model.embedder.cache = cache_folder() / "features"
-    return [
-        predict(model, replace(each.unlabelled(), scheme=scheme), "predicted")
-        for each in tqdm(documents, desc="Teacher", unit="doc", delay=2, disable=None)
-    ]
+    taught = []
+    for document in tqdm(documents, desc="Teacher", unit="doc", delay=2, disable=None):
+        example = model.prepare(replace(document, scheme=corpus.scheme))
+        scored = ScoredDocument(score_document(model, example, "predicted"), Labels(example.document))
+        clusters = complete(scored, corpus.keeps_singletons).cluster_spans or ()
+        taught.append(
+            example.document.with_clusters(clusters if corpus.keeps_singletons else without_singletons(clusters))
+        )
+    return taught

@@ -61,10 +61,14 @@ class Tracker:
             self.run.summary.update(dict(values))
 
     def table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if self.run is not None:
+        if self.run is not None and rows:
             import wandb
 
             self.run.log({name: wandb.Table(list(rows[0]), [list(row.values()) for row in rows])})
+
+    def model(self, folder: Path) -> None:
+        if self.run is not None and self.settings.log_model:
+            self.run.log_artifact(str(folder.resolve()), name=f"model-{self.run.id}", type="model", aliases=["best"])
 
     def plot(self, name: str, plot: Plot) -> None:
         plots.save(plot.figure, self.folder / f"{name}.png")
@@ -96,6 +100,7 @@ def tracking(
         x_save_requirements=settings.log_system,
         disable_git=not settings.log_system,
         save_code=False,
+        host=None if settings.log_system else "hidden",
     )
     try:
         run = wandb.init(

@@ -13,18 +13,20 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from omegaconf import DictConfig
 from pytorch_lightning.loggers import Logger
-from pytorch_lightning.utilities import rank_zero_only
 
 from corefnet.active.callback import AcquisitionCallback, Row
 from corefnet.corpus.named import Corpus
 from corefnet.document.windows import pieces
 from corefnet.errors import ConfigError
 from corefnet.files import write_text
+from corefnet.inference.prediction import predict
 from corefnet.metrics.counts import Report
+from corefnet.metrics.errors import analyse
 from corefnet.model.base import CorefModel
 from corefnet.model.saving import read_checkpoint, save_model
 from corefnet.report import plots
 from corefnet.report.diagnostics import Plot, diagnose
+from corefnet.report.errors import error_rows
 from corefnet.runs.config import RunSettings, run_settings, to_plain
 from corefnet.runs.corpora import Source, digest, load_corpora
 from corefnet.runs.curves import write_curve
@@ -34,7 +36,7 @@ from corefnet.runs.tracking import Tracker, tracking
 from corefnet.settings import imported
 from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
-from corefnet.training.evaluation import Results, evaluate
+from corefnet.training.evaluation import Results, calibrate_confidence, evaluate
 from corefnet.training.fitting import LAST_CHECKPOINT, fit, flushing_denormals, make_trainer
 from corefnet.training.module import DEFAULT_PULL, CorefModule
 
@@ -53,8 +55,10 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
     """Run a configuration composed from conf/train.yaml. With several processes, only the first returns a result."""
     values = to_plain(config)
     settings = run_settings(values)
-    is_main = rank_zero_only.rank == 0  # type: ignore[attr-defined]
-    corpora = load_corpora(settings.data, source)
+    # Before training starts, a process knows its machine and its place there, and not yet its rank among all.
+    asked = trainer_for(settings, extras=[])
+    is_main = asked.node_rank == asked.local_rank == 0
+    corpora = load_corpora(settings.data, source, needs_dev=settings.active.tune_on_dev)
     recorded = values | {"documents_digest": digest(corpora)}
     if is_main:
         check_folder(settings, recorded)
@@ -75,12 +79,18 @@ def train(config: DictConfig, source: Source | None = None) -> Trained | None:
         # Lightning leaves the model on the CPU.
         model = module.kept_model().to(trainer.strategy.root_device)
         test = [document for corpus in corpora for document in corpus.test if document.tokens]
+        if module.tunes:
+            calibrate_confidence(data.examples, data.dev)
         results = {
             split: evaluate(data.examples, documents) for split, documents in (("dev", data.dev), ("test", test))
         }
         if not trainer.is_global_zero:
             return None
         save_model(model, folder / "model", overwrite=True)
+        tracker.model(folder / "model")
+        if settings.logger.name == "wandb" and settings.logger.log_text and data.dev:
+            responses = [predict(model, document, model.sources[0]) for document in data.dev]
+            tracker.table("dev_errors", error_rows(analyse(data.dev, responses, corpora[0].keeps_singletons)))
         metrics = _metrics(results, corpora, model)
         write_text(folder / "metrics.json", json.dumps(metrics, indent=2) + "\n")
         tracker.summary({f"final/{split}_conll_f1": metrics[split]["conll_f1"] for split in results if metrics[split]})

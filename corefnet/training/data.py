@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
 from typing import Any
 
 import pytorch_lightning as pl
@@ -20,6 +20,7 @@ from corefnet.model.openings import labelled_part
 log = logging.getLogger(__name__)
 
 Batch = list[Example]
+_READ_TOGETHER = 8
 
 
 def training_pieces(documents: Sequence[Document]) -> list[Document]:
@@ -42,15 +43,31 @@ class Examples:
     def __init__(self, model: CorefModel, progress: bool = False) -> None:
         self.model, self.progress = model, progress
         self._known: dict[tuple[str | None, str], Example] = {}
+        self._bytes = 0
 
     def _has_read(self, document: Document) -> bool:
         known = self._known.get((document.scheme, document.id))
         return known is not None and known.document.tokens == document.tokens
 
+    def _placed(self, example: Example) -> Example:
+        """On the model's device while a quarter of its memory holds them all, so that no step uploads them again."""
+        device = self.model.device
+        self._bytes += sum(values.nbytes for values in example.inputs.values())
+        if device.type == "cuda" and self._bytes > torch.cuda.get_device_properties(device).total_memory / 4:
+            return replace(example, inputs={name: values.cpu() for name, values in example.inputs.items()})
+        return replace(example, inputs=self.model.on_device([example.inputs])[0])
+
+    def unread(self, documents: Sequence[Document]) -> list[Example]:
+        """Examples for their labels alone, which no encoder has to read."""
+        return [Example(document, {}, self.model.scheme_number(document.scheme)) for document in documents]
+
     def __call__(self, documents: Sequence[Document]) -> list[Example]:
         new = [document for document in documents if not self._has_read(document)]
-        for document in tqdm(new, desc="Reading", unit="doc", delay=2, disable=not self.progress):
-            self._known[document.scheme, document.id] = self.model.prepare(document)
+        with tqdm(total=len(new), desc="Reading", unit="doc", delay=2, disable=not self.progress) as bar:
+            for start in range(0, len(new), _READ_TOGETHER):
+                for example in self.model.prepare_batch(new[start : start + _READ_TOGETHER]):
+                    self._known[example.document.scheme, example.document.id] = self._placed(example)
+                    bar.update()
         for document in documents:
             key = document.scheme, document.id
             self._known[key] = self._known[key].relabelled(document)
@@ -100,21 +117,26 @@ class CorefDataModule(pl.LightningDataModule):
         yield batch
 
     def epoch(self, number: int, rank: int = 0, ranks: int = 1) -> list[Batch]:
-        """One rank's batches. All ranks get equally many, or they would wait for each other for ever."""
+        """One rank's batches. All ranks get equally many, or they would wait for each other for ever.
+
+        A rank keeps the same share of the documents in every epoch, and encodes no others.
+        """
         if not self.labelled:
             raise InputError("no training document holds any label. Give labelled documents, or a larger seed.")
-        examples = self.examples(self.labelled)
+        shares = [self.labelled[own % len(self.labelled) :: ranks] for own in range(ranks)]
+        examples, seed = self.examples(shares[rank]), f"{self.seed}/{number}"
         if self.trims:
             examples = [labelled_part(self.examples.model, example) for example in examples]
-        shuffler, batches = random.Random(f"{self.seed}/{number}"), list[Batch]()
-        while len(batches) < self.steps_without_held * ranks:
-            batches += self._batches([each for each in examples if each.document.id not in self.held], shuffler)
-        del batches[self.steps_without_held * ranks :]
-        batches += self._batches(examples, shuffler)
-        steps = self.steps or -(-len(batches) // ranks)
-        while len(batches) < steps * ranks:
-            batches += self._batches(examples, shuffler)
-        return list(islice(batches, rank, steps * ranks, ranks))
+        steps = self.steps or max(
+            sum(1 for _ in self._batches(self.examples.unread(share), random.Random(seed))) for share in shares
+        )
+        shuffler, batches = random.Random(seed), list[Batch]()
+        others = [each for each in examples if each.document.id not in self.held] or examples
+        for size, chosen in ((self.steps_without_held, others), (steps, examples)):
+            while len(batches) < size:
+                batches += self._batches(chosen, shuffler)
+            del batches[size:]
+        return batches
 
     def setup(self, stage: str) -> None:
         # Each epoch has its own order, and in an active run its own documents, whoever made the Trainer.

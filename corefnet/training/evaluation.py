@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -15,7 +14,7 @@ from corefnet.document.windows import pieces
 from corefnet.inference.prediction import ScoredWindow, clustered, predict
 from corefnet.metrics.counts import Report
 from corefnet.metrics.metric import CorefMetric
-from corefnet.model import tuning
+from corefnet.model import confidence, tuning
 from corefnet.model.base import CorefModel, MentionSource, Scores
 from corefnet.training.data import Examples
 
@@ -44,20 +43,14 @@ def _ranks() -> tuple[int, int]:
     return (distributed.get_rank(), distributed.get_world_size()) if active else (0, 1)
 
 
-def _gathered(own: list[list[Scores]], device: torch.device) -> list[list[Scores]]:
+def _gathered(own: list[list[Scores]]) -> list[list[Scores]]:
     """Every rank's scores of each document's pieces, in document order."""
     ranks = _ranks()[1]
     if ranks == 1:
         return own
-
-    def moved(scores: Scores, to: torch.device) -> Scores:
-        tensors: dict[str, Any] = {name: value.to(to) for name, value in vars(scores).items() if torch.is_tensor(value)}
-        return replace(scores, **tensors)
-
     shards: list[Any] = [None] * ranks
-    distributed.all_gather_object(shards, [[moved(scores, torch.device("cpu")) for scores in each] for each in own])
-    in_order = (shards[index % ranks][index // ranks] for index in range(sum(map(len, shards))))
-    return [[moved(scores, device) for scores in each] for each in in_order]
+    distributed.all_gather_object(shards, own)
+    return [shards[index % ranks][index // ranks] for index in range(sum(map(len, shards)))]
 
 
 def evaluate(examples: Examples, documents: Sequence[Document], tune: bool = False) -> Results:
@@ -75,16 +68,30 @@ def evaluate(examples: Examples, documents: Sequence[Document], tune: bool = Fal
     return results
 
 
+def calibrate_confidence(examples: Examples, documents: Sequence[Document]) -> None:
+    """Make the links of a trained model as often right on these documents as their confidence says."""
+    model, parts = examples.model, examples([piece for document in documents for piece in pieces(document)])
+    with predicting(model):
+        for number, scheme in enumerate(model.schemes):
+            for source, calibration in scheme.calibrations.items():
+                scored = ((each.document, model(each, source)) for each in parts if each.scheme == number)
+                scheme.calibrations[source] = confidence.fitted(model, scored, calibration)
+
+
 def _score(
     examples: Examples, documents: Sequence[Document], source: MentionSource, singletons: bool, tune: bool
 ) -> Report:
     """A long document is tuned on, and has its pairs counted, in pieces. Its clusters are scored whole."""
     model, (rank, ranks) = examples.model, _ranks()
-    parts = [examples(pieces(document)) for document in documents]
     own = slice(rank, None, ranks)  # No padding, so no document counts twice.
-    scored = [[model(example, source) for example in each] for each in parts[own]]
+    # Another rank's documents are only needed for their labels.
+    parts = [
+        examples(pieces(document)) if at % ranks == rank else examples.unread(pieces(document))
+        for at, document in enumerate(documents)
+    ]
+    scored = [[model.score_batch([example], source)[0] for example in each] for each in parts[own]]
     if tune:
-        tuning.tune(model, list(zip(chain(*parts), chain(*_gathered(scored, model.device)), strict=True)))
+        tuning.tune(model, list(zip(chain(*parts), chain(*_gathered(scored)), strict=True)))
     metric = CorefMetric(singletons).to(model.device)
     for document, each, scores in zip(documents[own], parts[own], scored, strict=True):
         whole = [ScoredWindow(Span(0, len(document.tokens)), scores[0])]

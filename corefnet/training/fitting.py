@@ -13,12 +13,16 @@ import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.callbacks import Checkpoint, TQDMProgressBar
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from corefnet.errors import ConfigError
 from corefnet.files import replacing
+from corefnet.model.embedders.precision import quickest
 from corefnet.training.data import CorefDataModule
 from corefnet.training.module import CorefModule
+
+log = logging.getLogger(__name__)
 
 LAST_CHECKPOINT = "last.ckpt"
 SIGTERM_STATUS = 143
@@ -63,10 +67,10 @@ def _without_advice() -> Iterator[None]:
         logging.getLogger(name)
         for name in ("pytorch_lightning.utilities.rank_zero", "lightning_fabric.utilities.rank_zero")
     ]
-    levels = [log.level for log in logs]
+    levels = [each.level for each in logs]
     try:
-        for log in logs:
-            log.setLevel(logging.WARNING)
+        for each in logs:
+            each.setLevel(logging.WARNING)
         with warnings.catch_warnings():
             for advice in (
                 "does not have many workers",
@@ -79,8 +83,8 @@ def _without_advice() -> Iterator[None]:
                 warnings.filterwarnings("ignore", f"(?s).*{advice}")
             yield
     finally:
-        for log, level in zip(logs, levels, strict=True):
-            log.setLevel(level)
+        for each, level in zip(logs, levels, strict=True):
+            each.setLevel(level)
 
 
 @contextmanager
@@ -97,17 +101,31 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
 
 
+def _for_this_machine(options: dict[str, Any]) -> dict[str, Any]:
+    accelerator, precision = options.get("accelerator", "auto"), str(options.get("precision", "auto"))
+    if accelerator == "auto" and not torch.cuda.is_available() and torch.backends.mps.is_available():
+        log.warning("corefnet is untested on Apple's GPU, so this runs on the CPU. trainer.accelerator=mps tries it")
+        accelerator = "cpu"
+    if precision in ("bf16-true", "16-true", "64-true", "64"):
+        raise ConfigError(f"trainer.precision={precision} is not supported. Use auto, 32-true, bf16-mixed or 16-mixed.")
+    if precision == "auto":
+        is_gpu = accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available()
+        precision = "bf16-mixed" if is_gpu and quickest(torch.device("cuda")) == "bfloat16" else "32-true"
+    return options | {"accelerator": accelerator, "precision": precision}
+
+
 def make_trainer(
     callbacks: Sequence[pl.Callback] = (), checkpoint: Path | None = None, progress: bool = False, **options: Any
 ) -> pl.Trainer:
     """``options`` go to Lightning's Trainer."""
     defaults = {"logger": False, "gradient_clip_val": 1.0, "enable_model_summary": False, "devices": 1}
-    options = defaults | options
+    options = _for_this_machine(defaults | options)
     if options.get("strategy", "auto") in ("auto", "ddp") and (
         options["devices"] != 1 or options.get("num_nodes", 1) > 1
     ):
         # A document without mentions, or without tags, leaves some weights out of the loss.
-        options["strategy"] = "ddp_find_unused_parameters_true"
+        # Buffers never change in training, and a frozen word table would be sent at every step.
+        options["strategy"] = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
     extras: list[pl.Callback] = [ProgressBar(refresh_rate=1 if sys.stderr.isatty() else 200)] if progress else []
     if checkpoint:
         extras.append(LastCheckpoint(checkpoint))

@@ -1,7 +1,7 @@
 """The one LightningModule, for either model."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from statistics import mean
@@ -40,9 +40,11 @@ class OptimiserSettings:
     #: The share of the way back to its starting weights that the model goes after each step, so that it keeps what it
     #: knew. None is `DEFAULT_PULL` in ordinary training with ``init_from``, and otherwise 0.
     pull: float | None = bounded(None, ge=0, lt=1)
+    #: How many times faster the mention detector learns what a span's copies mean, which differs most between domains.
+    copies_rate: float = bounded(1.0, gt=0)
 
 
-def _copy_of_weights(model: CorefModel) -> dict[str, Tensor]:
+def copy_of_weights(model: CorefModel) -> dict[str, Tensor]:
     return {name: weight.detach().cpu().clone() for name, weight in model.named_parameters()}
 
 
@@ -78,7 +80,9 @@ class CorefModule(pl.LightningModule):
         self.tunes = True
         self._start: dict[str, Tensor] = {}
         self._first_step = 0
-        self._anchor = _copy_of_weights(self.model) if self.settings.pull else {}
+        #: Called after each step with the number of steps so far in the epoch, before its model is scored.
+        self.after_step: Callable[[int], None] | None = None
+        self._anchor = copy_of_weights(self.model) if self.settings.pull else {}
 
     @classmethod
     def of(cls, model: CorefModel, optimiser: OptimiserSettings | None = None, **options: Any) -> "CorefModule":
@@ -91,7 +95,9 @@ class CorefModule(pl.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         pretrained = self.model.embedder.pretrained_parameters()
-        known = set(map(id, pretrained))
+        copies = self.model.detector.copies if self.model.detector and self.settings.copies_rate != 1 else None
+        quick = [] if copies is None else [copies]
+        known = set(map(id, [*pretrained, *quick]))
         groups = [
             {"params": weights, "lr": rate, "full_lr": rate}
             for weights, rate in (
@@ -100,16 +106,17 @@ class CorefModule(pl.LightningModule):
                     self.settings.learning_rate,
                 ),
                 (pretrained, self.settings.encoder_learning_rate),
+                (quick, self.settings.learning_rate * self.settings.copies_rate),
             )
             if weights
         ]
         # Lightning will not clip gradients for a fused optimiser under mixed precision.
-        fused = self.device.type in ("cpu", "cuda") and "mixed" not in self.trainer.precision
+        fused = (self.device.type in ("cpu", "cuda") and "mixed" not in self.trainer.precision) or None
         return torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=fused)
 
     def restart_every_epoch(self) -> None:
         """Make each epoch a whole training of its own, from the weights that the model has now."""
-        self._start = _copy_of_weights(self.model)
+        self._start = copy_of_weights(self.model)
 
     def on_train_epoch_start(self) -> None:
         if self._start:
@@ -139,6 +146,8 @@ class CorefModule(pl.LightningModule):
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
         self._pull()
         self.average.update(self.global_step - self._first_step)
+        if self.after_step:
+            self.after_step(batch_idx + 1)
         # Here rather than in on_train_epoch_end, which Lightning calls after the callbacks that need the result.
         trainer = self.trainer
         if (
@@ -183,7 +192,7 @@ class CorefModule(pl.LightningModule):
             reports = [next(iter(by_source.values())) for by_source in self.dev_results.values()]
             score = mean(report["conll_f1"] for report in reports) if reports else None
             if self.keep_latest or score is None or self._kept["score"] is None or score > self._kept["score"]:
-                weights = _copy_of_weights(self.model)
+                weights = copy_of_weights(self.model)
                 self._kept = {"weights": weights, "schemes": saving.describe_schemes(self.model), "score": score}
 
     @contextmanager

@@ -8,6 +8,7 @@ from corefnet import Document, Span
 from corefnet.active.cost import Prices, totals
 from corefnet.active.estimate import corrected_passages, estimate, has_levelled
 from corefnet.active.events import Confirm, CopiesAnswer, Draft, Edit, Logged, Merge, PairAnswer, Undo
+from corefnet.active.learner import Learner
 from corefnet.active.pool import Pool
 from corefnet.active.scores import score_document
 from corefnet.active.settings import PAGE
@@ -16,8 +17,11 @@ from corefnet.active.tasks import EditTask
 from corefnet.document.closure import DIFFERENT, UNKNOWN, linked_clusters
 from corefnet.metrics import score_documents
 from corefnet.model.openings import labelled_part
+from corefnet.model.saving import load_model
 from corefnet.model.targets import span_tensor
 from corefnet.simulation.annotator import ScriptedAnnotator, simulated_session
+from corefnet.training.data import CorefDataModule
+from corefnet.training.module import CorefModule, OptimiserSettings
 from tests.helpers import SAMPLE, small_model
 
 TEXT = Document.from_sentences(
@@ -156,3 +160,15 @@ def test_the_estimate_scores_proposals_against_their_corrections():
     assert estimate(passages(*[wrong] * 3, *[right] * 5), False) == pytest.approx(100)
     assert not has_levelled(passages(*[wrong] * 10, *[right] * 5), False)
     assert has_levelled(passages(*[right] * 15), False) and not has_levelled(passages(*[right] * 9), False)
+
+
+@pytest.mark.parametrize(("learning_rate", "is_kept"), [(1e-4, True), (1.0, False)])
+def test_a_model_that_reads_the_newest_passages_worse_is_not_used(learning_rate, is_kept):
+    model, pool = load_model("en-fast"), Pool([each.unlabelled() for each in SAMPLE.train[:12]])
+    for gold in SAMPLE.train[:12]:
+        pool.add(Confirm(gold.id, Span(0, len(gold.tokens)), gold.cluster_spans), 1)
+    before = model.fine.weight.clone()
+    module = CorefModule.of(model, OptimiserSettings(learning_rate), keep_latest=True)
+    learner = Learner(module, CorefDataModule(model, []), replace(PAGE, steps_per_round=6, steps_per_mention=0))
+    learner.learn(pool)
+    assert learner.is_kept == is_kept != model.fine.weight.equal(before)

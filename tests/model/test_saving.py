@@ -1,5 +1,7 @@
 import json
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,7 +9,7 @@ import torch
 from corefnet import InputError, ModelError
 from corefnet.model.base import Calibration
 from corefnet.model.saving import load_model, save_model
-from tests.helpers import small_model, story
+from tests.helpers import ROOT, small_model, story
 
 
 @pytest.fixture
@@ -40,6 +42,11 @@ def edit(**changes):
     [
         ("weights.safetensors", truncate, "weights.safetensors: the file is truncated"),
         ("weights.safetensors", Path.unlink, "is missing"),
+        (
+            "weights.safetensors",
+            lambda path: path.write_bytes(path.read_bytes()[:-64] + bytes(63) + b"1"),
+            "its checksum",
+        ),
         ("model.json", truncate, "model.json: the file is truncated"),
         ("model.json", Path.unlink, "no corefnet model"),
         ("model.json", edit(format="other"), "another program wrote it"),
@@ -89,3 +96,21 @@ def test_saving_never_replaces_other_files(tmp_path):
         with pytest.raises(InputError, match="left alone"):
             save_model(small_model(), folder, overwrite=overwrite)
     assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_an_artifact_and_a_hub_name_stand_for_a_folder(folder, monkeypatch):
+    artifact = SimpleNamespace(digest="d", download=lambda root: shutil.copytree(folder, root))
+    monkeypatch.setattr(
+        "wandb.Api", lambda: SimpleNamespace(artifact=lambda name, type: {"lab/coref/model-1:best": artifact}[name])
+    )
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url, timeout: None)
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda name, revision, **_: {("lab/coref", "v2"): folder}[name, revision]
+    )
+    for name in ("lab/coref/model-1:best", "lab/coref@v2"):
+        torch.testing.assert_close(load_model(name).state_dict(), load_model(folder).state_dict())
+
+
+def test_a_copy_of_the_first_en_literary_keeps_the_weights_that_it_had():
+    copy, first = (load_model(ROOT / each) for each in ("tests/stored/first_literary", "checkpoints/first-release/en"))
+    torch.testing.assert_close(copy.state_dict(), first.state_dict())

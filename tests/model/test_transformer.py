@@ -145,3 +145,41 @@ def test_int8_is_not_swamped_by_a_few_large_channels():
         values[..., :2] *= 500
         linear.weight[:, :2] = 0
         assert (Int8Linear(linear)(values) - linear(values)).abs().max() < 0.03
+
+
+def test_the_packed_roberta_gives_the_librarys_own_features():
+    name, layers, heads = "FacebookAI/roberta-base", (1, 2), ((2, 7),)
+    general = encoder.load_encoder(name, 2, attention=True)
+    packed = encoder.load_packed(encoder.pinned_folder(name, None, None), 2)
+    windows = [
+        torch.tensor(general.tokeniser(text)["input_ids"]) for text in ("She sold it.", "Mara misses her boat </s> now")
+    ]
+    torch.testing.assert_close(
+        packed.run(windows, layers, heads), general.run(windows, layers, heads), atol=1e-4, rtol=1e-4
+    )
+    document = Document.from_sentences("d", [["Zoé", "'s", "</s>", "😀"]])
+    assert packed.checksum == general.checksum
+    assert encoder.pieces_of(document, packed.tokeniser) == encoder.pieces_of(document, general.tokeniser)
+
+
+def test_an_encoder_that_does_not_fit_its_class_is_refused(tiny_encoder, tmp_path):
+    copy = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    weights = safetensors.torch.load_file(tiny_encoder / "model.safetensors")
+    (copy / "model.safetensors").unlink()
+    safetensors.torch.save_file(
+        {name.replace("layer.0", "block.0"): each for name, each in weights.items()}, copy / "model.safetensors"
+    )
+    with pytest.raises(ModelError, match="does not fit its class"):
+        embedder(copy)
+
+
+def test_t5_gets_natural_text_and_no_final_norm_by_accident():
+    model = embedder("google-t5/t5-small", layers=(2,))
+    tokeniser, document = model.encoder.tokeniser, Document.from_sentences("d", [["Her", "boat", ",", "sadly", "."]])
+    natural = tokeniser("Her boat, sadly.", return_tensors="pt")["input_ids"]
+    assert model._windows(document)["pieces"].tolist() == natural[0, :-1].tolist()
+    assert tokeniser.eos_token_id not in model._windows(Document.from_sentences("d", [["a", "</s>"]]))["pieces"]
+    whole = encoder.load_encoder("google-t5/t5-small", 6, attention=False).network(natural, output_hidden_states=True)
+    torch.testing.assert_close(model.encoder.run([natural[0]], (2,), ())[0][0][:, 0], whole.hidden_states[2][0])
+    with pytest.raises(ConfigError, match="T5"):
+        model.use_precision("int8")

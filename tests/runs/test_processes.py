@@ -1,7 +1,9 @@
 """Runs that need real processes: signals, two ranks, and launchers."""
 
 import json
+import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -98,3 +100,17 @@ def test_submitit_jobs_share_a_study(cli, tmp_path):
     result = sweep(tmp_path, "simulate", "hydra/launcher=submitit_local", "seeds=[0],[1]", *study)
     assert result.returncode == 0, result.stderr
     assert "0 of 2 cells to run" in cli("simulate", *QUICK, "seeds=[0,1]", *study).err
+
+
+def test_two_launchers_train_as_two_machines(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "GLOO_SOCKET_IFNAME": "lo"}
+    command = [sys.executable, "-m", "corefnet", "train", *QUICK, "epochs=1", "trainer.num_nodes=2", "output_dir=run"]
+    launchers = [
+        subprocess.Popen(command, cwd=tmp_path, env=os.environ | meeting | {"NODE_RANK": rank}) for rank in "01"
+    ]
+    try:
+        assert [each.wait(240) for each in launchers] == [0, 0] and (tmp_path / "run/metrics.json").is_file()
+    finally:
+        for each in launchers:
+            each.kill()

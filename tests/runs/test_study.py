@@ -9,7 +9,7 @@ import torch
 from filelock import FileLock
 from sklearn.svm import SVC
 
-from corefnet.corpus import named
+from corefnet.corpus import named, write_documents
 from corefnet.model.svm import PairSvm, SvmSettings, pairs_of
 from corefnet.report.summary import Curves, mean_curve, summarise, without_shared_levels
 from corefnet.simulation.protocols import cut_after
@@ -174,3 +174,22 @@ def test_a_hard_fold_moves_no_mean_and_widens_no_band():
     for centred, gain in zip(without_shared_levels([cells(2), cells(6)], "f1"), (2, 6), strict=True):
         mean = mean_curve(centred, "answers", "f1")
         assert mean.scores == pytest.approx([50, 50 + gain]) and mean.margins == pytest.approx([0, 0])
+
+
+def test_the_raw_text_study_runs_on_ones_own_files_without_dev(cli):
+    for split in ("train", "test"):
+        write_documents(getattr(SAMPLE, split)[:5], f"{split}.jsonl")
+    options = [
+        "data=files",
+        "data.train=train.jsonl",
+        "data.test=test.jsonl",
+        "init_from=en-fast",
+        "seeds=[0]",
+        "epochs=1",
+    ]
+    quick = ["active.budget_minutes=4", "active.round_minutes=2", "active.steps_per_round=2", "output_dir=study"]
+    outcome = cli("simulate", "experiment=study_raw_text", *options, *quick)
+    assert outcome.status == 0 and "held out" not in outcome.err
+    with open("study/curves.csv") as file:
+        rows = {(row["strategy"], row["split"]) for row in csv.DictReader(file)}
+    assert rows == {(name, "test") for name in ("auto", "random_document", "by_hand")}

@@ -313,3 +313,29 @@ def test_mistakes_get_one_message(cli, overrides, message):
         and message in outcome.err
         and outcome.err.count("\n") == 1
     )
+
+
+def test_accented_paths_in_a_list_and_a_sweep(cli):
+    for name, documents in (("a.jsonl", SAMPLE.train[:3]), ("données (1).jsonl", SAMPLE.train[3:6])):
+        write_documents(documents, name)
+    options = (*QUICK, "epochs=1", "data=files", "embeddings=corpus")
+    assert cli("train", *options, "data.train=[a.jsonl, données (1).jsonl]").status == 0
+    assert cli("train", "-m", *options, "data.train=a.jsonl,données (1).jsonl").out.count("The model is in") == 2
+    assert "Leave out --multirun" in cli("train", "--multirun", "--cfg", "job").err
+    assert "bf16-true is not supported" in cli("train", "trainer.precision=bf16-true").err
+
+
+def test_the_pull_keeps_a_continued_model_near_its_start(cli):
+    def moved(*options):
+        cli(
+            "train",
+            "init_from=en-fast",
+            "epochs=1",
+            "trainer.enable_progress_bar=false",
+            "output_dir=run",
+            "overwrite=true",
+            *options,
+        )
+        return (load_model("run").roles.weight - load_model("en-fast").roles.weight).norm()
+
+    assert 0 < moved() < 0.8 * moved("optimiser.pull=0")

@@ -183,7 +183,7 @@ def auto(pool: ScoredPool, count: int) -> list[Task]:
         scored = pool.scored[most_typical(pool, has_questions)]
     positions = wanted(scored).nonzero().squeeze(1)[:count]
     # A correction changes the later questions, so a batch ends where one has become likely.
-    errors = scored.error_chances[positions]
+    errors, positions = scored.error_chances[positions].cpu(), positions.cpu()
     return [_question(scored, at) for at in positions[errors.cumsum(0) - errors < _BATCH_ERRORS].tolist()]
 
 

@@ -22,6 +22,8 @@ class Embedder(nn.Module):
     kind: ClassVar[str]
     width: int
     attention_channels: int = 0
+    #: The inputs that steer the work from the host, and never go to the device.
+    host_inputs: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -30,6 +32,10 @@ class Embedder(nn.Module):
     def prepare(self, document: Document) -> Inputs:
         """The CPU tensors that `forward` needs and that training does not change."""
         raise NotImplementedError
+
+    def prepare_batch(self, documents: Sequence[Document]) -> list[Inputs]:
+        """`prepare` for each, where doing several at once is quicker. The tensors may stay on the device."""
+        return [self.prepare(document) for document in documents]
 
     def forward(self, inputs: Inputs) -> Embedded:
         raise NotImplementedError

@@ -1,26 +1,28 @@
-"""Loading a Hugging Face encoder, and running it over a document in windows that lose no token."""
+"""Loading a Hugging Face encoder, exactly or not at all, and running it over windows of subwords."""
 
 import hashlib
 import json
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
-from corefnet.document import Document
 from corefnet.errors import ConfigError, DownloadError, ModelError
-from corefnet.language import english
+from corefnet.model.embedders import roberta
+from corefnet.model.embedders.pieces import MAX_PIECES as MAX_PIECES
+from corefnet.model.embedders.pieces import markers as markers
+from corefnet.model.embedders.pieces import pieces_of as pieces_of
+from corefnet.model.embedders.pieces import plan_windows as plan_windows
+from corefnet.model.embedders.pieces import spellings as spellings
+from corefnet.model.embedders.roberta import PackedRoberta
 
 HUB_TIMEOUT_SECONDS = 8
-MAX_PIECES = 16
-_MAX_CHARACTERS = 200
 _ROBERTA_BASE = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 #: The hub commits of the encoders that the released models and the recipes use.
 PINNED = {
@@ -36,13 +38,34 @@ class Encoder:
     tokeniser: Any
     checksum: str
 
+    @property
+    def width(self) -> int:
+        return int(self.network.width if isinstance(self.network, PackedRoberta) else self.network.config.hidden_size)
 
-class Window(NamedTuple):
-    """Tokens ``context`` to ``end`` are read, and those from ``start`` take their vectors from this window."""
-
-    context: int
-    start: int
-    end: int
+    def run(
+        self, windows: Sequence[Tensor], layers: Sequence[int], heads: Sequence[tuple[int, int]]
+    ) -> list[tuple[Tensor, list[Tensor]]]:
+        """For each window of ids, ``[pieces, layers, width]`` and a ``[pieces, pieces]`` map for each head."""
+        if isinstance(self.network, PackedRoberta):
+            return self.network.forward(windows, layers, heads)
+        device = self.network.device
+        ids = pad_sequence(list(windows), batch_first=True, padding_value=self.tokeniser.pad_token_id or 0)
+        mask = pad_sequence(list(map(torch.ones_like, windows)), batch_first=True)
+        with torch.device(device):
+            output = self.network(
+                input_ids=ids.to(device),
+                attention_mask=None if mask.all() else mask.to(device),
+                output_hidden_states=True,
+                output_attentions=bool(heads),
+            )
+        hidden = torch.stack([output.hidden_states[layer] for layer in layers], dim=2)
+        return [
+            (
+                hidden[row, :size],
+                [output.attentions[layer - 1][row, head, :size, :size].detach() for layer, head in heads],
+            )
+            for row, size in enumerate(map(len, windows))
+        ]
 
 
 @contextmanager
@@ -109,11 +132,17 @@ def _first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 
 
-def load_encoder(name: str, depth: int, attention: bool, revision: str | None = None) -> Encoder:
-    """Load an encoder's first ``depth`` layers, frozen."""
+def load_encoder(
+    name: str, depth: int, attention: bool, revision: str | None = None, final_norm: bool = True
+) -> Encoder:
+    """Load an encoder's first ``depth`` layers, frozen.
+
+    ModernBERT and T5 end in a norm that was trained for their last layer. ``final_norm`` keeps it after any other too.
+    """
     from transformers import AutoModel, AutoTokenizer
 
-    options = {"attn_implementation": "eager"} if attention else {}
+    options: dict[str, Any] = {"attn_implementation": "eager"} if attention else {}
+    options["use_kernels"] = False  # On CUDA it would fetch code from the hub.
     with torch.random.fork_rng(devices=[]), torch.device("cpu"):
         network, loading = from_pretrained(
             AutoModel, name, revision, dtype=torch.float32, output_loading_info=True, **options
@@ -127,6 +156,9 @@ def load_encoder(name: str, depth: int, attention: bool, revision: str | None = 
     stack = next((part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == layers), None)
     if stack is not None:
         del stack[depth:]
+    for norm in ("final_norm", "final_layer_norm") if depth < layers and not final_norm else ():
+        if hasattr(network, norm):
+            setattr(network, norm, nn.Identity())
     if getattr(network, "pooler", None) is not None:
         network.pooler = None  # Unused, and often randomly initialised.
     if missing := [unfilled[weight] for weight in network.parameters() if weight in unfilled]:
@@ -140,6 +172,32 @@ def load_encoder(name: str, depth: int, attention: bool, revision: str | None = 
     return Encoder(network.eval().requires_grad_(False), tokeniser, _checksum(network, tokeniser))
 
 
+def pinned_folder(name: str, revision: str | None, copy: Path | None) -> Path | None:
+    """Where the files of a pinned RoBERTa lie, if they are on this machine."""
+    import huggingface_hub as hub
+
+    if name not in PINNED or revision not in (None, PINNED[name]) or Path(name).exists():
+        return None
+    cached = copy / "config.json" if copy else hub.try_to_load_from_cache(name, "config.json", revision=PINNED[name])
+    folder = Path(cached).parent if isinstance(cached, str | Path) else None
+    return folder if folder and all((folder / file).is_file() for file in roberta.FILES) else None
+
+
+def load_packed(folder: Path, depth: int) -> Encoder:
+    from tokenizers import Tokenizer
+
+    try:
+        network, tokeniser = PackedRoberta(folder, depth), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # Neither safetensors nor tokenizers has one type for a damaged file.
+        raise ModelError(
+            f"{folder}: the encoder's files are damaged ({_first_line(error)}). Remove the folder, and fetch it again."
+        ) from None
+    tokeniser.no_truncation()
+    tokeniser.no_padding()
+    tokeniser.encode_special_tokens = True
+    return Encoder(network, tokeniser, _checksum(network, tokeniser))
+
+
 def copy_encoder(name: str, folder: Path, revision: str | None = None) -> None:
     from transformers import AutoModel, AutoTokenizer
 
@@ -150,70 +208,8 @@ def copy_encoder(name: str, folder: Path, revision: str | None = None) -> None:
 
 def _checksum(network: nn.Module, tokeniser: Any) -> str:
     # Values only: parameter names and file layouts change between library versions.
-    digests = sorted(
-        hashlib.sha256(weight.detach().contiguous().numpy().data).hexdigest() for weight in network.parameters()
-    )
+    arrays = [weight.detach().contiguous().numpy() for weight in network.parameters()]
+    with ThreadPoolExecutor() as threads:
+        digests = sorted(threads.map(lambda values: hashlib.sha256(values.data).hexdigest(), arrays))
     vocabulary = json.dumps(sorted(tokeniser.get_vocab().items()))
     return hashlib.sha256("".join([*digests, vocabulary]).encode()).hexdigest()
-
-
-def spellings(document: Document) -> list[str]:
-    """Each token as a subword tokeniser meets it in running text, with the space before it."""
-    spaces = english.spaces_before(document.tokens)
-    clean = (token[:_MAX_CHARACTERS].encode("utf-8", "replace").decode() for token in document.tokens)
-    return [" " * (space or index == 0) + token for index, (space, token) in enumerate(zip(spaces, clean, strict=True))]
-
-
-def pieces_of(document: Document, tokeniser: Any) -> list[list[int]]:
-    """Each token's subword ids: at least one, and at most `MAX_PIECES`, so that every token fits a window."""
-    spelled = spellings(document)
-    distinct = list(dict.fromkeys(spelled))
-    # A token that reads "<s>" is the user's text, not a marker.
-    encoded = tokeniser(distinct, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
-    unknown = [tokeniser.unk_token_id or 0]
-    ids = {spelling: pieces[:MAX_PIECES] or unknown for spelling, pieces in zip(distinct, encoded, strict=True)}
-    return [ids[spelling] for spelling in spelled]
-
-
-def plan_windows(lengths: Sequence[int], sentence_ends: Sequence[int], size: int, overlap: int) -> list[Window]:
-    """Cover all tokens with windows of at most ``size`` pieces, ending at a sentence end where one is near."""
-    before = list(accumulate(lengths, initial=0))
-    windows = []
-    start = 0
-    while start < len(lengths):
-        context = bisect_left(before, before[start] - overlap)
-        end = bisect_right(before, before[context] + size) - 1
-        finished = bisect_right(sentence_ends, end)
-        if finished and sentence_ends[finished - 1] > (start + end) // 2:
-            end = sentence_ends[finished - 1]
-        windows.append(Window(context, start, end))
-        start = end
-    return windows
-
-
-def markers(tokeniser: Any) -> tuple[list[int], list[int]]:
-    """The special ids that the tokeniser puts before and after a text."""
-    marked = tokeniser("a", return_special_tokens_mask=True)
-    ids, special = marked["input_ids"], marked["special_tokens_mask"]
-    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
-
-
-def sum_pieces(values: Tensor, counts: Tensor) -> Tensor:
-    """``[pieces, ...]`` to ``[tokens, ...]`` in float32, where each token has ``counts`` pieces."""
-    owners = torch.repeat_interleave(counts, output_size=len(values))
-    return values.new_zeros(len(counts), *values.shape[1:], dtype=torch.float).index_add(0, owners, values.float())
-
-
-def attention_band(maps: Tensor, counts: Tensor, first: int, reach: int) -> Tensor:
-    """``[heads, pieces, pieces]`` to bytes ``[tokens - first, reach, 2 * heads]``: looking back, then looked at."""
-    # A token gives the mean of its pieces' attention, and receives the sum.
-    given = sum_pieces(maps.permute(1, 2, 0).contiguous(), counts) / counts[:, None, None]
-    received = sum_pieces(given.transpose(0, 1).contiguous(), counts).flatten(0, 1)  # [receiver * giver, heads]
-    size = len(counts)
-    later = torch.arange(first, size, device=maps.device)[:, None]
-    before = later - torch.arange(reach, device=maps.device)
-    exists, before = before >= 0, before.clamp(min=0)
-    band = torch.cat(
-        [F.embedding(before * size + later, received), F.embedding(later * size + before, received)], dim=-1
-    )
-    return (band.sqrt_().clamp_(max=1).mul_(255).round_() * exists[..., None]).to(torch.uint8)

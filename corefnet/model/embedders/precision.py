@@ -12,6 +12,8 @@ _OUTLIERS = 16
 
 def quickest(device: torch.device) -> Precision:
     """Without the processor's own instructions for them, the short formats are many times slower."""
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0):
+        return "bfloat16"
     has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     return "bfloat16" if has.get("avx512_bf16") else "int8" if has.get("avx512_vnni") else "float32"
 

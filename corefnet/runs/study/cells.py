@@ -30,7 +30,7 @@ def run_cell(cell: Cell, whole: Corpus, svm_embedder: Embedder | None) -> CellRe
     """The SVM never changes its word vectors, so its cells share ``svm_embedder``. Other models have None."""
     corpus, active = arrange(whole, cell.study, cell.protocol, cell.run.active, cell.fold, cell.run.seed)
     run = replace(cell.run, active=active, trainer=cell.run.trainer | {"enable_progress_bar": False})
-    if not corpus.dev and cell.protocol != "instances":
+    if not (corpus.dev or corpus.test) and cell.protocol != "instances":
         raise ConfigError("a study needs documents to score. Add data.dev=PATH.")
     instance_fold = cell.fold if cell.protocol == "instances" else None
     svm = svm_embedder and SvmCell(run.model, run.seed, corpus, svm_embedder, instance_fold)
@@ -61,7 +61,11 @@ def run_cell(cell: Cell, whole: Corpus, svm_embedder: Embedder | None) -> CellRe
 def _run_full(run: RunSettings, corpus: Corpus) -> list[Row]:
     """Ordinary training on all of the corpus's labels, scored on each split."""
     run = replace(run, active=replace(run.active, strategy="none", strategy_target=None))
-    module, data = prepare(run, [corpus])
+    # Where nothing is free, dev documents choose neither this model's epoch nor its thresholds.
+    optimiser = replace(run.optimiser, pull=run.optimiser.pull or 0.0)
+    module, data = prepare(
+        replace(run, optimiser=optimiser), [corpus if run.active.tune_on_dev else replace(corpus, dev=[])]
+    )
     trainer = trainer_for(run)
     fit(trainer, module, data)
     module.kept_model().to(trainer.strategy.root_device)

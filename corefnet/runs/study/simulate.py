@@ -57,7 +57,7 @@ def simulate(config: DictConfig) -> Simulated:
 
     @cache
     def corpus(fold: int) -> Corpus:
-        return load_corpora(replace(first.data, fold=fold))[0]
+        return load_corpora(replace(first.data, fold=fold), needs_dev=first.active.tune_on_dev)[0]
 
     @cache
     def svm_embedder(fold: int) -> Embedder | None:

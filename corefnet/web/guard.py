@@ -33,7 +33,16 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """Refuses foreign hosts and origins, which is how another site's page would reach a local server."""
 
-    def __init__(self, app: ASGIApp, token: str | None = None, hosts: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None = None,
+        hosts: Collection[str] = (),
+        is_page: bool = True,
+        most_bytes: int = MAX_BODY_BYTES,
+    ) -> None:
+        """A page's data lies under /api/. A service takes its own by POST, and judges a body's type itself."""
+        self.is_page, self.most_bytes = is_page, most_bytes
         self.app, self.token, self.hosts = app, token, {host.lower() for host in hosts}
 
     def _is_own(self, host: str) -> bool:
@@ -51,23 +60,31 @@ class Guard:
             return 403, "the Host header names another server. Use the printed address, or add --allow-host NAME."
         if headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}"):
             return 403, "the request comes from another site. Use the printed address."
-        if not scope["path"].startswith("/api/"):
+        if not (scope["path"].startswith("/api/") if self.is_page else scope["method"] == "POST"):
             return None
         if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
             return 403, "the request comes from another site. Use the printed address."
         given = headers.get("authorization", "").encode("latin-1")
         if self.token and not secrets.compare_digest(given, f"Bearer {self.token}".encode()):
             return 401, "the token is missing or wrong. Open the whole address that the server printed."
-        if scope["method"] == "POST" and headers.get("content-type", "").partition(";")[0] != "application/json":
+        if (
+            self.is_page
+            and scope["method"] == "POST"
+            and headers.get("content-type", "").partition(";")[0] != "application/json"
+        ):
             return 415, "the body is not marked as JSON. Send it as application/json."
-        return None
+        length = headers.get("content-length", "")
+        return self._too_large() if length.isdecimal() and int(length) > self.most_bytes else None
+
+    def _too_large(self) -> tuple[int, str]:
+        return 413, f"the request holds more than {self.most_bytes:,} bytes. Send less."
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
 
         async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
+            if message["type"] == "http.response.start" and self.is_page:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
@@ -77,8 +94,8 @@ class Guard:
             if message["type"] != "http.request":
                 return
             body += message.get("body", b"")
-            if len(body) > MAX_BODY_BYTES:
-                refusal = 413, f"the request holds more than {MAX_BODY_BYTES:,} bytes. Send less."
+            if len(body) > self.most_bytes:
+                refusal = self._too_large()
             elif not message.get("more_body"):
                 break
         if refusal:

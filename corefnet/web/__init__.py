@@ -1,0 +1,1 @@
+"""What the annotation page and the service share as web servers."""
