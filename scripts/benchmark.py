@@ -15,10 +15,13 @@ GROUPS = {
     "literal": "literal",
     "selection": "selection",
     "resolve": "resolving",
+    "batches": "resolving",
+    "rows": "resolving",
     "books": "resolving",
     "commands": "commands",
     "scaling": "scaling",
     "page": "page",
+    "editor": "page",
 }
 
 
@@ -36,6 +39,8 @@ def main() -> int:
         parser.error(f"unknown group {min(unknown)}. Choose from {', '.join(GROUPS)}.")
     if options.only:
         from benchmarks import common
+
+        sys.path.append(str(Path(__file__).parents[1]))  # The editor's group drives the page as the tests do.
 
         common.start(options)
         for row in getattr(importlib.import_module(f"benchmarks.{GROUPS[options.only]}"), options.only)(options):

@@ -89,6 +89,11 @@ def stand_in():
     """Gives the list of waits so far."""
     from corefnet.model.device import constant
 
-    with _Literals(), Operations() as operations:
-        yield operations.waits
-    constant.cache_clear()
+    # A move to a GPU keeps each parameter the same object, which an encoder and its model rely on.
+    torch.__future__.set_swap_module_params_on_conversion(True)
+    try:
+        with _Literals(), Operations() as operations:
+            yield operations.waits
+    finally:
+        torch.__future__.set_swap_module_params_on_conversion(False)
+        constant.cache_clear()

@@ -19,7 +19,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.open.append(dict(attributes).get("data-cluster", tag))
+        self.open += [dict(attributes).get("data-cluster", tag)] * (tag != "input")
 
     def handle_endtag(self, tag):
         self.open.pop()
@@ -34,7 +34,7 @@ class Page(HTMLParser):
 def test_markup_stays_text():
     text = '<b>Jon</b> wrote =SUM(A1) & <script>x()</script>, then "he" left.'
     page = Page(tokenise(text, "<img src=x>").with_clusters([[(0, 3)]])._repr_html_())
-    assert page.text == text and page.tags == {"style", "section", "h2", "p", "mark"}
+    assert page.text == text and page.tags == {"style", "section", "h2", "p", "mark", "label", "ul", "li", "input"}
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -60,6 +60,7 @@ def test_a_tuned_encoder_trains_there(tiny_encoder, tune):
     with stand_in():
         model.to(DEVICE).train().loss(model.prepare(SAMPLE.train[0])).backward()
         assert any(each.grad is not None and each.grad.cpu().any() for each in model.embedder.pretrained_parameters())
+        assert set(model.embedder.pretrained_parameters()) <= set(model.embedder.encoder.network.parameters())
 
 
 @pytest.mark.parametrize("strategy", ["uncertainty", "inertial", "narrow_band", "cost_aware", "auto"])

@@ -11,6 +11,6 @@ data:
   swap: [ontogum]
 model:
   copies: true
-epochs: 9
+epochs: 8
 optimiser:
   batch_tokens: 1000

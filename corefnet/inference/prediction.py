@@ -41,7 +41,7 @@ def predict_batch(model: CorefModel, documents: Sequence[Document], source: Ment
     scores = model.score_batch(model.prepare_batch(list(short.values())), source) if short else []
     whole = {at: ScoredWindow(Span(0, len(short[at].tokens)), each) for at, each in zip(short, scores, strict=True)}
     return [
-        clustered(model, document, [whole[at]]) if at in whole else _in_windows(model, document, windows, source)
+        clustered(model, document, [whole[at]]) if at in whole else predict_in_windows(model, document, windows, source)
         for at, (document, windows) in enumerate(zip(documents, planned, strict=True))
     ]
 
@@ -54,7 +54,8 @@ def windows_of(document: Document, source: MentionSource) -> Iterable[tuple[int,
     return overlapping(document, min(WINDOW_TOKENS, most), min(OVERLAP_TOKENS, most // 4), source == "gold")
 
 
-def _in_windows(
+@torch.no_grad()
+def predict_in_windows(
     model: CorefModel, document: Document, windows: Iterable[tuple[int, Document]], source: MentionSource
 ) -> Document:
     found = _Clustering(model, document)

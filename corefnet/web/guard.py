@@ -81,7 +81,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return
+            return await self.app(scope, receive, send) if scope["type"] == "lifespan" else None
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start" and self.is_page:

@@ -1,17 +1,21 @@
 """How fast the released models resolve raw text, and how a whole book scales."""
 
 import json
+import os
 import re
 import subprocess
+import sys
+import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import torch
 
-from benchmarks.common import now, peak_gigabytes, seconds
+from benchmarks.common import now, peak_gigabytes, ratio, seconds
 from corefnet import Resolver
 from corefnet.corpus import named
 from corefnet.model.embedders.encoder import load_encoder
@@ -76,6 +80,46 @@ def resolve(options: Namespace) -> Iterator[str]:
     yield f"en runs in {quickest(torch.device(device))} here"
     for name, total in spent.items():
         yield f"{name}: {words / total:,.0f} words/s; en runs at {total / spent['en']:.2f} times that"
+
+
+def batches(options: Namespace) -> Iterator[str]:
+    documents = named.litbank().dev
+    sentences = [each.mention(span).text for each in documents for span in each.sentences[:20]]
+    openings = [" ".join(each.text.split()[:500]) for each in documents[:4]]
+    resolver, alone, together = Resolver.load("en", options.device, precision="float32"), [], []
+    resolver.resolve(sentences[:3])
+    spent = (
+        seconds(lambda: together.extend(resolver.resolve(sentences))),
+        seconds(lambda: alone.extend(map(resolver.resolve, sentences))),
+    )
+    equal = sum(one.cluster_spans == other.cluster_spans for one, other in zip(alone, together, strict=True))
+    yield (
+        ratio(f"{len(sentences)} sentences together, against one by one", *spent, "0.5")
+        + f"; {equal} have the same clusters"
+    )
+    with fastcoref(options.fastcoref, options.device) as other:
+        for name, timer in other.items():
+            timer(sentences[0])
+            for kind, texts in (("one sentence", sentences[:40]), ("500 words", openings)):
+                turns = [(seconds(partial(resolver.resolve, text)), timer(text)) for text in texts]
+                ours, theirs = map(sum, zip(*turns, strict=True))
+                yield f"{kind} at a time, float32: en is {theirs / ours:.2f} times as fast as {name} (target: 1.3)"
+    command = [sys.executable, "-m", "corefnet", "resolve", "-"]
+    starts = [
+        seconds(lambda: subprocess.run(command, input=b"She left.", capture_output=True, check=True)) for _ in range(3)
+    ]
+    yield f"corefnet resolve on one sentence, from start to exit: {min(starts):.1f} s"
+
+
+def rows(options: Namespace) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "rows.csv")
+        for count in (10_000, 100_000):
+            table.write_text("body\n" + "".join(f"Client{row} wrote. She wants {row} back.\n" for row in range(count)))
+            command = ["resolve", table, "--column", "body", "--model", "en-fast", "--output", f"{table}.json"]
+            begun, process = now(), subprocess.Popen([sys.executable, "-m", "corefnet", *command])
+            peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            yield f"{count:,} rows with en-fast: {now() - begun:.0f} s, peak {peak / 1e9:.3f} GB in a process"
 
 
 def books(options: Namespace) -> Iterator[str]:

@@ -271,3 +271,13 @@ def test_it_fits_and_axe_finds_nothing_serious(table, visit, width, height, sche
             width,
             height,
         ]
+
+
+def test_a_click_pins_an_entity_in_the_view_of_a_result(browser):
+    page = browser.new_page()
+    page.set_content(tale().with_clusters(DRAFT)._repr_html_())
+    page.click("mark:has-text('Tom')")
+    page.mouse.move(0, 0)
+    expect(page.get_by_role("checkbox", name="Tom × 2")).to_be_checked()
+    expect(page.locator("mark:has-text('him')")).to_have_css("outline-style", "solid")
+    expect(page.locator("mark:has-text('She')")).to_have_css("outline-style", "none")

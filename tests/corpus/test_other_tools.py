@@ -76,8 +76,10 @@ def test_webanno_relations_and_parts_of_tokens(tmp_path):
         "#FORMAT=WebAnno TSV 3.2", "#T_SP=custom.Referent|kind", "#T_RL=custom.Coref|type|BT_custom.Referent", "", "",
         "#Text=Lena Ortiz's firm grew. She left",
         "1-1\t0-4\tLena\tperson[1]|org[2]\tana|bridge\t1-6[0_1]|1-6[0_2]\t",
-        "1-2\t5-12\tOrtiz's\torg[2]\t_\t_\t", "1-2.1\t5-10\tOrtiz\tperson[1]\t_\t_\t", "1-3\t13-17\tfirm\torg[2]\t_\t_\t",
-        "1-4\t18-22\tgrew\t_\t_\t_\t", "1-5\t22-23\t.\t_\t_\t_\t", "1-6\t24-27\tShe\tperson\t_\t_\t", "1-7\t28-32\tleft\t_\t_\t_\t",
+        "1-2\t5-12\tOrtiz's\torg[2]\t_\t_\t", "1-2.1\t5-10\tOrtiz\tperson[1]\t_\t_\t",
+        "1-3\t13-17\tfirm\torg[2]\t_\t_\t",
+        "1-4\t18-22\tgrew\t_\t_\t_\t", "1-5\t22-23\t.\t_\t_\t_\t",
+        "1-6\t24-27\tShe\tperson\t_\t_\t", "1-7\t28-32\tleft\t_\t_\t_\t",
     ]  # fmt: skip
     (tmp_path / "a.tsv").write_text("\n".join(rows))
     assert texts(tmp_path / "a.tsv") == [["Lena Ortiz", "She"], ["Lena Ortiz's firm"]]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,9 +32,14 @@ def test_tokens_and_sentences(source, expected):
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.text(st.characters(min_codepoint=33, exclude_categories=["Cc", "Cf"]) | st.sampled_from(" \n.'\"-")))
-def test_no_visible_character_is_lost(source):
-    document = tokenise(source)
+@given(
+    st.text(
+        st.characters(min_codepoint=33, exclude_categories=["Cc", "Cf"], exclude_characters="*_`~[<>#+-|=)")
+        | st.sampled_from(" \n,'\"")
+    )
+)
+def test_no_visible_character_but_markup_is_lost(source):
+    document = tokenise(source := re.sub(r"(?<=\d)\.", ",", source))  # "1." begins an item of a list.
     assert document.text == source and "".join(document.tokens) == "".join(source.split())
     assert [source[start:end] for start, end in document.offsets] == list(document.tokens)
 
