@@ -1,6 +1,6 @@
 """How many of a model's replacements are right, and whether its confidences hold, on OntoGUM's and LitBank's dev.
 
-A replacement is right if gold has the pronoun and the name's mention in one cluster. The name's ends may differ.
+A replacement is right if the pronoun's gold cluster has a mention with the head word of the name that was put in.
 """
 
 import argparse

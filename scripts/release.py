@@ -1,8 +1,8 @@
 """Copy a trained model into checkpoints/, and print the scores for its card. With no run, only print them."""
 
 import argparse
-import json
 import shutil
+import tempfile
 from pathlib import Path
 
 from omegaconf import OmegaConf
@@ -12,20 +12,16 @@ from corefnet.corpus import named
 from corefnet.locations import CHECKPOINTS, CONF, cache_folder
 from corefnet.metrics import score_documents
 from corefnet.model.embedders.transformer import TransformerEmbedder
-from corefnet.model.saving import DESCRIPTION, WEIGHTS
+from corefnet.model.saving import load_model, save_model
 
 
 def copy_in(name: str, run: Path) -> None:
-    (CHECKPOINTS / name).mkdir(exist_ok=True)
-    for file in (DESCRIPTION, WEIGHTS):
-        shutil.copyfile(run / "model" / file, CHECKPOINTS / name / file)
-    if name == "en":
-        literary = json.loads((run / "model" / DESCRIPTION).read_text()) | {
-            "default_scheme": "litbank",
-            "weights_of": "en",
-        }
-        (CHECKPOINTS / "en-literary").mkdir(exist_ok=True)
-        (CHECKPOINTS / "en-literary" / DESCRIPTION).write_text(json.dumps(literary, indent=1) + "\n")
+    model = load_model(run)
+    for own, scheme in ((name, "ontonotes"), *[("en-literary", "litbank")] * (name == "en")):
+        model.choose_scheme(scheme)
+        with tempfile.TemporaryDirectory() as scratch:
+            save_model(model, scratch)
+            shutil.copytree(scratch, CHECKPOINTS / own, dirs_exist_ok=True)
 
 
 def print_scores(name: str, precision: str) -> None:

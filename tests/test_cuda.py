@@ -11,6 +11,11 @@ from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.inference.prediction import predict
 from corefnet.simulation.annotator import simulated_session
+from corefnet import Document, Resolver
+from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
+from corefnet.training.data import CorefDataModule
+from corefnet.training.fitting import fit, make_trainer
+from corefnet.training.module import CorefModule
 from tests.helpers import MODELS, SAMPLE, active_run, small_model
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")]
@@ -72,7 +77,7 @@ def test_every_strategy_selects_the_same(strategy, kind):
             for name, assessment in assessments.items():
                 assert assessment.distances.device.type == DEVICE
                 torch.testing.assert_close(assessment.distances.cpu(), on_cpu[name].distances, atol=5e-3, rtol=1e-3)
-            fields = DocumentScores.__dataclass_fields__
+            fields = list(DocumentScores.__dataclass_fields__)[:-1]
             assessments = {
                 name: DocumentScores(*(getattr(each, field).to(DEVICE) for field in fields))
                 for name, each in on_cpu.items()
@@ -91,7 +96,7 @@ class Devices(pl.Callback):
 
 
 @pytest.mark.parametrize("kind", ["matrix", "ranking"])
-@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
 def test_an_active_run_finishes_on_the_gpu(kind, precision):
     devices = Devices()
     callback = active_run(
@@ -99,3 +104,24 @@ def test_an_active_run_finishes_on_the_gpu(kind, precision):
     )
     assert callback.loop.totals.answers == 30 and devices.seen == {DEVICE}
     assert callback.loop.scored(SAMPLE.train[0].id).scores.distances.device.type == DEVICE
+
+
+@pytest.mark.parametrize("tune", ["frozen", "lora"])
+def test_a_transformer_trains_resumes_and_resolves(tiny_encoder, tmp_path, tune):
+    pytest.importorskip("peft")
+
+    def trained(epochs, resume_from=None):
+        model = small_model("ranking", TransformerEmbedder(TransformerSettings(str(tiny_encoder), tune=tune)))
+        trainer = make_trainer(checkpoint=tmp_path / "last.ckpt", max_epochs=epochs, accelerator=DEVICE)
+        fit(trainer, CorefModule.of(model), CorefDataModule(model, SAMPLE.train[:6], SAMPLE.dev[:2]), resume_from)
+        return trainer
+
+    assert trained(1).global_step == 6 and trained(2, tmp_path / "last.ckpt").global_step == 12
+    cpu, gpu = (Resolver.load(tmp_path / "last.ckpt", device, precision="float32") for device in ("cpu", DEVICE))
+    assert gpu.resolve(SAMPLE.test, gold_mentions=True) == cpu.resolve(SAMPLE.test, gold_mentions=True)
+
+
+def test_a_released_model_resolves_a_batch_and_a_book():
+    cpu, gpu = (Resolver.load("en-fast", device) for device in ("cpu", DEVICE))
+    assert gpu.resolve(SAMPLE.test) == cpu.resolve(SAMPLE.test)
+    assert gpu.resolve(Document.from_sentences("book", [["Tom", "said", "he", "left", "."]] * 1000)).clusters

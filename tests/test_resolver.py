@@ -62,7 +62,7 @@ def test_the_literary_scheme_keeps_singletons_and_leaves_things_out():
 
 
 def test_released_models_are_small_and_have_cards():
-    assert sum(path.stat().st_size for path in CHECKPOINTS.rglob("*")) < 40_000_000
+    assert sum(path.stat().st_size for path in CHECKPOINTS.rglob("*")) < 90_000_000
     assert all((CHECKPOINTS / name / "README.md").is_file() for name in ("en", "en-literary", "en-fast"))
 
 

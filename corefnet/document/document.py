@@ -20,7 +20,7 @@ from corefnet.language.rewriting import resolve_pronouns
 #: The most mentions in one document, and over one token. Real corpora nest fewer than ten.
 MAX_MENTIONS, MAX_NESTING = 2_000_000, 100
 #: A pronoun whose link is less sure stays in the resolved text. scripts/check_rewriting.py chose it on dev.
-MIN_CONFIDENCE = 0.8
+MIN_CONFIDENCE = 0.87
 
 
 @cache

@@ -130,7 +130,9 @@ class _Clustering:
         if document.raw_text is not None and not self._are_given:
             clusters = self._with_whole_spans(clusters)
         grouped, placed = tidying.by_speaker(document, clusters, may_add=not self._are_given)
-        confidence = self._confidence | dict.fromkeys(placed, 1.0)
+        # A speaker's label in the text says who "I" is. A corpus's list of speakers only keeps them apart.
+        is_labelled = document.raw_text is not None
+        confidence = self._confidence | {span: 1.0 for span in placed if is_labelled or span not in self._confidence}
         keeps_singletons = self.model.schemes[self.model.scheme_number(document.scheme)].keeps_singletons
         alone = self._may_stand_alone | placed if keeps_singletons else ()
         kept = [each for each in grouped if each[1:] or each[0] in alone]

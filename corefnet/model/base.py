@@ -38,9 +38,8 @@ class Calibration:
     slope: float = 5.0
     #: The logit that a predicted mention needs to stand alone.
     mention_cutoff: float = 0.0
-    #: A link's confidence is ``sigmoid(slope * logit + shift)`` of the model's own chance. None is not yet fitted.
-    confidence_slope: float | None = None
-    confidence_shift: float = 0.0
+    #: The weights of a logistic fit of how often a link is right, as `confidence` describes it. Empty until fitted.
+    confidence: tuple[float, ...] = ()
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """How sure a link is: the chance that a mention is the same as the one that names its entity."""
 
+import math
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,7 +10,7 @@ from torch import Tensor
 
 from corefnet.document import Cluster, Document, Span
 from corefnet.language import english
-from corefnet.language.rewriting import best_name
+from corefnet.language.rewriting import REPLACED, best_name
 from corefnet.model.base import Calibration, CorefModel, Scores
 from corefnet.model.decoding import clusters_of
 from corefnet.model.losses import EPSILON
@@ -23,21 +25,26 @@ def anchor_of(document: Document, cluster: Cluster, common: set[str]) -> Span:
     return Span(*named[0]) if named else cluster[0]
 
 
+def _head_word(document: Document, span: Span) -> str:
+    return document.tokens[span.start + english.head_offset(document.words(span))].lower()
+
+
 def _links(
-    model: CorefModel,
-    scores: Scores,
-    document: Document,
-    spans: Sequence[Span],
-    groups: Sequence[int],
-    common: set[str],
-) -> Iterator[tuple[Span, Span, float]]:
-    """Each mention that is no anchor, its anchor, and the logit of their being the same."""
+    model: CorefModel, scores: Scores, document: Document, spans: Sequence[Span], groups: Sequence[int], common: set[str]
+) -> Iterator[tuple[Span, Span, list[float]]]:
+    """Each mention that is no anchor, its anchor, and what speaks for their being the same."""
     logits, position = model.together(scores).logit(EPSILON).numpy(), {span: at for at, span in enumerate(spans)}
     for cluster in (each for each in clusters_of(spans, groups) if each[1:]):
         anchor = anchor_of(document, cluster, common)
-        yield from (
-            (span, anchor, float(logits[position[span], position[anchor]])) for span in cluster if span != anchor
-        )
+        # Any mention with the anchor's head word names the entity as well as the anchor does.
+        namesakes = [span for span in cluster if _head_word(document, span) == _head_word(document, anchor)]
+        for span in (span for span in cluster if span != anchor):
+            surest = max((each for each in namesakes if each != span), key=lambda each: logits[position[span], position[each]])
+            logit = float(logits[position[span], position[surest]])
+            words = document.words(span)
+            is_third = float(len(words) == 1 and words[0].lower() in REPLACED)
+            gap = math.log1p(abs(document.sentence_of(span.start) - document.sentence_of(surest.start)))
+            yield span, anchor, [1.0, logit, is_third, is_third * logit, gap, english.is_pronoun(words) - is_third]
 
 
 def confidences(
@@ -57,48 +64,45 @@ def confidences(
     together = group[:, None] == group
     alone = (1 - pairs.amax(1)) * (1 if scores.mention_logits is None else scores.mention_logits.sigmoid())
     found = dict(zip(spans, torch.where(together.sum(1) > 1, (pairs * together).amax(1), alone).tolist(), strict=True))
-    if calibration.confidence_slope is None:  # As the first release had it: the surest link, to any mention.
+    if not calibration.confidence:  # As the first release had it: the surest link, to any mention.
         return found
     links = list(_links(model, scores, document, spans, groups, common))
-    logits = torch.tensor([logit for _, _, logit in links], device="cpu")
     found |= {anchor: 0.0 for _, anchor, _ in links}
-    for (span, anchor, _), chance in zip(links, _calibrated(logits, calibration).tolist(), strict=True):
+    for span, anchor, features in links:
+        chance = 1 / (1 + math.exp(-sum(map(operator.mul, features, calibration.confidence))))
         found[span], found[anchor] = chance, max(chance, found[anchor])
     return found
 
 
-def _calibrated(logits: Tensor, calibration: Calibration) -> Tensor:
-    return (logits * (calibration.confidence_slope or 1.0) + calibration.confidence_shift).sigmoid()
-
-
 class Judge:
-    """Whether gold clusters have two spans as the same. A span may have other ends if its head is right."""
+    """Whether gold clusters bear out a link: the mention's own cluster has another mention with the anchor's head word."""
 
     def __init__(self, gold: Document) -> None:
         self.gold = gold
-        self._exact = {span: number for number, cluster in enumerate(gold.cluster_spans or ()) for span in cluster}
+        self._exact = {span: cluster for cluster in gold.cluster_spans or () for span in cluster}
         widest_first = sorted(self._exact, key=lambda span: span.start - span.end)
-        self._by_head = {self._head(span): self._exact[span] for span in widest_first}
+        self._by_head = {self._head(span): span for span in widest_first}
 
     def _head(self, span: Span) -> int:
         return span.start + english.head_offset(self.gold.words(span))
 
-    def __call__(self, first: Span, second: Span) -> bool:
-        one, other = (self._exact.get(span, self._by_head.get(self._head(span))) for span in (first, second))
-        return one is not None and one == other
+    def __call__(self, mention: Span, anchor: Span) -> bool:
+        own = mention if mention in self._exact else self._by_head.get(self._head(mention))
+        others = (span for span in self._exact[own] if span != own) if own else ()
+        return any(span == anchor or _head_word(self.gold, span) == _head_word(self.gold, anchor) for span in others)
 
 
 def fitted(model: CorefModel, scored: Iterable[tuple[Document, Scores]], calibration: Calibration) -> Calibration:
-    """Platt scaling on labelled documents. Too few links leave it as it is."""
+    """Fitted to labelled documents. Too few links leave it as it is."""
     from sklearn.linear_model import LogisticRegression
 
-    logits, right = [], []
+    rows, right = [], []
     for gold, scores in scored:
         judge, spans, common = Judge(gold), span_list(scores.mentions), english.common_words(gold.tokens)
-        for span, anchor, logit in _links(model, scores, gold, spans, model.group(scores, calibration), common):
-            logits.append([logit])
+        for span, anchor, features in _links(model, scores, gold, spans, model.group(scores, calibration), common):
+            rows.append(features)
             right.append(judge(span, anchor))
     if min(sum(right), len(right) - sum(right)) < _LEAST_LINKS:
         return calibration
-    fit = LogisticRegression().fit(logits, right)
-    return replace(calibration, confidence_slope=float(fit.coef_[0, 0]), confidence_shift=float(fit.intercept_[0]))
+    fit = LogisticRegression(fit_intercept=False, max_iter=1000).fit(rows, right)
+    return replace(calibration, confidence=tuple(fit.coef_[0].tolist()))

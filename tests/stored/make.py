@@ -26,6 +26,14 @@ def annotate(table):
     for kind, options in (("complete", {"clusters": [[MARA]]}), ("reopen", {}), ("complete", {"clusters": [[MARA]]})):
         table.do(kind, document="done", **options)
     table.do("set_aside", document="done", test=True)
+    edited = {"document": "edited"}
+    table.do("draft", passage=(0, 9), clusters=[[MARA, HER], [BOAT, SHE]], doubtful=[SHE], **edited)
+    table.do("edit", entity=3, mentions=[SHE], dropped=[HER], **edited)
+    table.do("merge", entity=3, into=1, **edited)
+    table.do("rename", entity=1, name="Mara", **edited)
+    table.do("confirm", passage=(0, 9), clusters=[[MARA, SHE], [BOAT]], **edited)
+    table.do("second", passage=(0, 9), clusters=[[MARA, SHE]], done=True, author="ben", **edited)
+    table.do("copies", entity=4, mentions=[TOM], dropped=[HIM], words=34, **edited)
 
 
 if __name__ == "__main__":
@@ -35,7 +43,7 @@ if __name__ == "__main__":
     write_documents(SAMPLE.train[:5], "documents.jsonl")
     assert main(["train", *TRAIN]) == main(["simulate", *STUDY]) == 0
     assert main(["train", *COMMON, "model=ranking", "model.pair_size=4", "epochs=2", "output_dir=ranking"]) == 0
-    annotate(Table(Path("project"), "ranking", [tale(), tale("done")]))
+    annotate(Table(Path("project"), "ranking", [tale(), tale("done"), tale("edited")]))
     for unneeded in ("ranking", "matrix/logs"):
         shutil.rmtree(unneeded)
     for pattern in ("*.png", "*.html", "*.csv", "*.lock"):
