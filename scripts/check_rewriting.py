@@ -33,7 +33,7 @@ def check(model: str) -> None:
                 for span in set(cluster) - {anchor}:
                     links[round(found.confidences[span], 1)].append(judge(span, anchor))
         print(f"{model} on {corpus.name} dev, predicted mentions, {pronouns} third-person pronouns")
-        for least in sorted({0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, MIN_CONFIDENCE}):
+        for least in sorted({0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95, MIN_CONFIDENCE}):
             made = [is_right for confidence, is_right in replacements if confidence >= least]
             print(f"  from {least}: {len(made) / pronouns:.1%} replaced, {sum(made) / max(len(made), 1):.1%} right")
         shares = (f"{near}: {sum(each) / len(each):.0%} of {len(each)}" for near, each in sorted(links.items()))

@@ -99,9 +99,19 @@ with unittest.mock.patch(sys.argv[2], lambda *arguments: os._exit(9)):
 """
 
 
+def without_new_keys(found, released):
+    """A reply may gain fields."""
+    if isinstance(found, dict) and isinstance(released, dict):
+        return {key: without_new_keys(value, released[key]) for key, value in found.items() if key in released}
+    if isinstance(found, list) and isinstance(released, list) and len(found) == len(released):
+        return list(map(without_new_keys, found, released))
+    return found
+
+
 def test_a_program_written_for_the_first_release_gives_what_it_gave(tmp_path):
     found = runpy.run_path(STORED / "first_program.py")["observed"](STORED / "1", tmp_path)
-    assert found == json.loads((STORED / "first_program.json").read_text())
+    released = json.loads((STORED / "first_program.json").read_text())
+    assert without_new_keys(found, released) == released
 
 
 def parameters(name, function):

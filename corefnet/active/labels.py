@@ -65,7 +65,7 @@ class Labels:
 
     def is_settled(self, mention: Span) -> bool:
         """Whether there is no point in asking for this span's antecedent."""
-        is_passed = mention not in self.positions and any(passage.contains(mention) for passage in self.passed)
+        is_passed = mention not in self.positions and any(passage.contains(Span(*mention)) for passage in self.passed)
         return self.is_answered(mention) or mention in self.disputed or self.is_rejected(mention) or is_passed
 
     @property

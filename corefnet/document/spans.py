@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -41,5 +41,6 @@ class Mention:
     text: str
     start_char: int
     end_char: int
-    confidence: float
+    #: Not compared, since rounding makes it differ a little with what else was in the batch.
+    confidence: float = field(compare=False)
     span: Span

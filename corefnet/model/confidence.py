@@ -69,7 +69,7 @@ def confidences(
     links = list(_links(model, scores, document, spans, groups, common))
     found |= {anchor: 0.0 for _, anchor, _ in links}
     for span, anchor, features in links:
-        chance = 1 / (1 + math.exp(-sum(map(operator.mul, features, calibration.confidence))))
+        chance = round(1 / (1 + math.exp(-sum(map(operator.mul, features, calibration.confidence)))), 2)
         found[span], found[anchor] = chance, max(chance, found[anchor])
     return found
 

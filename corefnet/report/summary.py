@@ -19,13 +19,13 @@ class Curves:
     name: str
     rule: str
     protocol: str
-    asks_pairs: bool
     cells: list[list[Row]]
     #: The scores of models trained on every label.
     full: list[Row] = field(default_factory=list)
     completed: list[list[Row]] = field(default_factory=list)
     diluted: list[Row] = field(default_factory=list)
     shares: list[Mapping[str, float]] = field(default_factory=list)
+    asks_pairs: bool = False
 
 
 class Mean(NamedTuple):

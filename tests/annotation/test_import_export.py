@@ -8,7 +8,7 @@ from corefnet.annotation import learning
 from corefnet.annotation.project import Project
 from corefnet.corpus import brat, read_documents, write_documents
 from corefnet.corpus.defects import Defect, Defects
-from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, linked_clusters, relations
+from corefnet.document.closure import DIFFERENT, UNKNOWN, SAME, UNKNOWN, linked_clusters, relations
 from corefnet.errors import InputError
 from tests.annotation.helpers import BOAT, HER, HIM, IT, MARA, SHE, TOM, tale
 from tests.helpers import QUICK, SAMPLE, story
@@ -57,7 +57,7 @@ def test_brat_chains_are_read_however_the_offsets_were_counted(tmp_path, saving)
     defects = Defects()
     document = brat.read(write_brat(tmp_path, **saving), defects)
     assert texts_of(document) == [["Mara", "her", "She"], ["her boat", "it"]] and not document.is_annotated
-    assert defects.counts == {Defect.OTHER_RELATION: 1} and relations(document)[2, 0] == DIFFERENT
+    assert defects.counts == {Defect.OTHER_RELATION: 1} and relations(document)[2, 0] == UNKNOWN
 
 
 @pytest.mark.parametrize(

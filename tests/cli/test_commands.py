@@ -89,7 +89,7 @@ def test_a_downloaded_model_is_a_whole_folder(cli, tmp_path):
         ("resolve peter.txt --model en-fast --gold-mentions", "raw text"),
         ("resolve peter.txt --model en-fast --device abacus", "not available"),
         ("resolve peter.txt --model en-fast --scheme other", "ontonotes, litbank"),
-        ("download litbnak", "litbank, ontogum, en"),
+        ("download litbnak", "litbank, ontogum, craft"),
         ("download en", "DIR"),
     ],
 )

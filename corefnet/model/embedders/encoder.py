@@ -88,7 +88,7 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
     with _quiet_transformers():
         loaded = loader.from_pretrained(name, trust_remote_code=False, **options)
     # Given a config.json and no vocabulary, transformers builds a tokeniser that knows no word, and says nothing.
-    if hasattr(loaded, "get_vocab") and loaded.get_vocab().keys() <= set(loaded.all_special_tokens):
+    if hasattr(loaded, "get_vocab") and len(loaded.get_vocab().keys() - set(loaded.all_special_tokens)) <= 1:
         raise ValueError("its tokeniser files are missing")
     return loaded
 

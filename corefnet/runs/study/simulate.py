@@ -144,7 +144,8 @@ def _for_report(
             references = (result for each, result in results if (each.name, each.protocol) == (FULL, cell.protocol))
             found.append(
                 Curves(
-                    *(strategy, cell.run.active.strategy, cell.protocol, cell.asks_pairs),
+                    *(strategy, cell.run.active.strategy, cell.protocol),
+ asks_pairs=cell.asks_pairs,
                     cells=[of_split(result.repriced(prices) if prices else result.curve) for _, result in own],
                     full=[row for result in references for row in of_split(result.curve)],
                     completed=[result.completed for _, result in own if result.completed],

@@ -14,13 +14,25 @@ data:
   skip_broken: false
   genres: null
   also: []
+  train_documents: null
+  train_tokens: null
+  scored_tokens: null
+  skip_test: false
+  gap: false
+  swap: []
+  teacher: en
+  teach_also: false
+  encoding: null
+  word_column: null
+  entity_types: false
+  tokeniser: null
   name: files
 trainer:
   accelerator: cpu
   devices: 1
   num_nodes: 1
   strategy: auto
-  precision: 32-true
+  precision: auto
   max_epochs: null
   max_steps: -1
   limit_train_batches: null
@@ -45,6 +57,8 @@ optimiser:
   final_share: 1.0
   average: null
   batch_tokens: 0
+  pull: null
+  copies_rate: 1.0
 embeddings:
   kind: corpus
   dimensions: 4
@@ -80,10 +94,19 @@ active:
     correction: 15.57
     document_change: 40.0
     whole_document_share: 1.0
+    word: 0.25
+    check: 3.0
+    drop: 3.0
   restart: false
   steps_per_mention: 0.0
   most_steps: null
   tune_on_dev: true
+  editor: false
+  passage_tokens: 400
+  suggestions: true
+  visit_tokens: 400
+  copies_tasks: 0
+  overlook_rate: 0.0
 logger:
   name: csv
 documents_digest: 8db8fdc2da2e6b40
