@@ -25,7 +25,9 @@ def outcome(key: Path, response: Path, match: str) -> str:
     except InputError:
         return f"refused here: {response.name}"
     metrics = {"muc": evaluator.muc, "b_cubed": evaluator.b_cubed, "ceaf_e": evaluator.ceafe, "lea": evaluator.lea}
-    expected = {name: 100 * evaluator.evaluate_documents(theirs.doc_coref_infos, each)[2] for name, each in metrics.items()}
+    expected = {
+        name: 100 * evaluator.evaluate_documents(theirs.doc_coref_infos, each)[2] for name, each in metrics.items()
+    }
     if all(abs(ours[name]["f1"] - value) < 0.01 for name, value in expected.items()):
         return "equal"
     for defect in (Defect.DISCONTINUOUS_MENTION, Defect.DOUBLED_SPAN, Defect.EMPTY_MENTION):

@@ -6,13 +6,13 @@ import pytest
 import pytorch_lightning as pl
 import torch
 
+from corefnet import Document, Resolver
 from corefnet.active.scores import DocumentScores, score_document
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.inference.prediction import predict
-from corefnet.simulation.annotator import simulated_session
-from corefnet import Document, Resolver
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
+from corefnet.simulation.annotator import simulated_session
 from corefnet.training.data import CorefDataModule
 from corefnet.training.fitting import fit, make_trainer
 from corefnet.training.module import CorefModule

@@ -5,12 +5,4 @@ defaults:
   - _self_
 
 data:
-  genres: [academic, bio, conversation, court, interview, news, speech, textbook, vlog, voyage]
-  gap: true
-  teacher: checkpoints/first-release/en
-  swap: [ontogum]
-model:
-  copies: true
-epochs: 8
-optimiser:
-  batch_tokens: 1000
+  genres: [academic, bio, court, interview, news, voyage]

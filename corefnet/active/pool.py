@@ -16,6 +16,7 @@ class Pool:
         self.closure = closure
         #: What was known of each document before any event.
         self.start: dict[str, Labels] = {}
+        self._tried: tuple[Event, Labels, Labels] | None = None
         self.replay(())
         self.extend(documents)
 
@@ -47,7 +48,10 @@ class Pool:
         if name not in self.labels:
             raise InputError(f'an answer names the document "{name}", which is not in the pool. Use the same data.')
         if not isinstance(event, Undo):
-            return self.labels[name].after(event)
+            # The page tries an event before it stores it, and then adds it.
+            if self._tried is None or self._tried[0] is not event or self._tried[1] is not self.labels[name]:
+                self._tried = event, self.labels[name], self.labels[name].after(event)
+            return self._tried[2]
         if event.entry not in self.standing[name]:
             raise InputError(f'entry {event.entry} is no standing event of "{name}", so it cannot be undone.')
         others = (each for number, each in self.standing[name].items() if number != event.entry)

@@ -120,7 +120,7 @@ class Project:
             self._sources.add(row["file"])
             self._last_text = row["number"]
 
-    @property
+    @cached_property
     def keeps_singletons(self) -> bool:
         """The rule of the project's model, read without loading it."""
         path = self.folder / "model" / "model.json"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from corefnet.active.drafts import next_passage
-from corefnet.active.events import to_plain
+from corefnet.active.events import Draft, to_plain
 from corefnet.active.session import Session
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.tasks import CopiesTask, DocumentTask, EditTask, Task
@@ -106,8 +106,8 @@ class Team:
 
     def editor_task(self, author: str) -> EditTask | CopiesTask | Question | None:
         while task := self.task(author):
-            if isinstance(task, EditTask):
-                self.open_passage(author, task.document)
+            if isinstance(task, EditTask) and task.draft:
+                self._log(author, task.draft)
             if isinstance(task, EditTask | CopiesTask):
                 return task
             if question := first_question(self.session, author):
@@ -122,11 +122,12 @@ class Team:
             return
         passage = Span(marking.read, size) if whole else next_passage(labels, self.session.settings.passage_tokens)
         if draft := self.session.draft(document, passage):
-            action = parse_action({name: value for name, value in to_plain(draft).items() if name != "document"})
-            revision = self.project.revision(document)
-            self.submit(
-                Submission(key=uuid.uuid4().hex, author=author, document=document, revision=revision, action=action)
-            )
+            self._log(author, draft)
+
+    def _log(self, author: str, draft: Draft) -> None:
+        action = parse_action({name: value for name, value in to_plain(draft).items() if name != "document"})
+        key, revision = uuid.uuid4().hex, self.project.revision(draft.document)
+        self.submit(Submission(key=key, author=author, document=draft.document, revision=revision, action=action))
 
     def second_reading(self, author: str) -> second.Doubled | None:
         """One that is due for this person, between two passages of their own, and that nobody else has in hand."""

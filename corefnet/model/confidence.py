@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from corefnet.document import Cluster, Document, Span
 from corefnet.language import english
@@ -30,7 +29,12 @@ def _head_word(document: Document, span: Span) -> str:
 
 
 def _links(
-    model: CorefModel, scores: Scores, document: Document, spans: Sequence[Span], groups: Sequence[int], common: set[str]
+    model: CorefModel,
+    scores: Scores,
+    document: Document,
+    spans: Sequence[Span],
+    groups: Sequence[int],
+    common: set[str],
 ) -> Iterator[tuple[Span, Span, list[float]]]:
     """Each mention that is no anchor, its anchor, and what speaks for their being the same."""
     logits, position = model.together(scores).logit(EPSILON).numpy(), {span: at for at, span in enumerate(spans)}
@@ -39,7 +43,9 @@ def _links(
         # Any mention with the anchor's head word names the entity as well as the anchor does.
         namesakes = [span for span in cluster if _head_word(document, span) == _head_word(document, anchor)]
         for span in (span for span in cluster if span != anchor):
-            surest = max((each for each in namesakes if each != span), key=lambda each: logits[position[span], position[each]])
+            surest = max(
+                (each for each in namesakes if each != span), key=lambda each: logits[position[span], position[each]]
+            )
             logit = float(logits[position[span], position[surest]])
             words = document.words(span)
             is_third = float(len(words) == 1 and words[0].lower() in REPLACED)
@@ -75,7 +81,7 @@ def confidences(
 
 
 class Judge:
-    """Whether gold clusters bear out a link: the mention's own cluster has another mention with the anchor's head word."""
+    """Whether gold bears out a link: the mention's own cluster has another mention with the anchor's head word."""
 
     def __init__(self, gold: Document) -> None:
         self.gold = gold

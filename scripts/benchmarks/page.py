@@ -14,6 +14,7 @@ from corefnet.corpus import write_documents
 from corefnet.simulation.annotator import ScriptedAnnotator
 
 ANSWERS, PASSAGES, PAUSE_SECONDS = 200, 22, 0.15
+_ALWAYS_TRAINING = ("--strategy", "random_document", "--retrain-every", 1)
 # From the key's own time to the frame that shows its effect.
 _TIMER = """
 window.waits = [];
@@ -70,7 +71,7 @@ def editor(options: Namespace) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         texts = Path(folder, "texts.jsonl")
         write_documents([Document.from_sentences("long", sentences, clusters)], texts)
-        with server(Path(folder, "project"), "--texts", texts, "--labels", "open", "--retrain-every", 1) as http:
+        with server(Path(folder, "project"), "--texts", texts, "--labels", "open", *_ALWAYS_TRAINING) as http:
             tab = Tab(browser, str(http.base_url))
             tab.page.evaluate(f"() => {{ {_TIMER} }}")
             waits = []

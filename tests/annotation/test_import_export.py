@@ -8,7 +8,7 @@ from corefnet.annotation import learning
 from corefnet.annotation.project import Project
 from corefnet.corpus import brat, read_documents, write_documents
 from corefnet.corpus.defects import Defect, Defects
-from corefnet.document.closure import DIFFERENT, UNKNOWN, SAME, UNKNOWN, linked_clusters, relations
+from corefnet.document.closure import DIFFERENT, SAME, UNKNOWN, linked_clusters, relations
 from corefnet.errors import InputError
 from tests.annotation.helpers import BOAT, HER, HIM, IT, MARA, SHE, TOM, tale
 from tests.helpers import QUICK, SAMPLE, story

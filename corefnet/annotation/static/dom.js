@@ -27,6 +27,20 @@ export function button({ key, label, run, main }) {
   return made;
 }
 
+/** @type {Record<string, {labels: string, commands: Command[]}>} */
+const rows = {};
+
+/**
+ * The buttons stay if only what they do has changed, which keeps the focus and any click that is under way.
+ * @type {(id: string, commands: Command[]) => void}
+ */
+export function drawButtons(id, commands) {
+  const [labels, before] = [JSON.stringify(commands), rows[id]?.labels];
+  rows[id] = { labels, commands };
+  if (labels === before) return;
+  byId(id).replaceChildren(...commands.map((each, at) => button({ ...each, run: () => rows[id].commands[at].run() })));
+}
+
 /**
  * Resolves with the value of the button that closed the dialog.
  * @param {string} id

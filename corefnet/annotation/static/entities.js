@@ -5,7 +5,7 @@ import { stepEntity } from "./selection.js";
 import { state, update } from "./state.js";
 import { hueOf } from "./text.js";
 
-const LISTED = 50;
+const LISTED = 30;
 const PLACEHOLDERS = {
   put: "Put it in: number or name",
   merge: "Merge into: number or name",

@@ -18,7 +18,8 @@ export const standing = (shown) => shown.mentions.filter((each) => each[3] !== "
 /** @type {(shown: Shown, span: Place | null) => Mention | undefined} */
 export const mentionAt = (shown, span) => shown.mentions.find((each) => each[3] !== "withdrawn" && same(each, span));
 /** @type {(shown: Shown, entity: number) => Mention[]} */
-export const mentionsOf = (shown, entity) => standing(shown).filter((each) => each[2] === entity);
+export const mentionsOf = (shown, entity) =>
+  shown.mentions.filter((each) => each[2] === entity && each[3] !== "withdrawn").sort(order);
 
 /** @type {(shown: Shown, start: number, end: number) => string} */
 const textOf = (shown, start, end) =>

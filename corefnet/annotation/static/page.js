@@ -1,6 +1,6 @@
 // Draws the state, and turns keys into commands.
 import { copiesPanel, drawCopies } from "./copies.js";
-import { ask, button, byId, inContext, inputById } from "./dom.js";
+import { ask, button, byId, drawButtons, inContext, inputById } from "./dom.js";
 import { editorPanel } from "./editor.js";
 import { drawEntities, findEntity, typeNumber } from "./entities.js";
 import { openGuidelines, openKeys } from "./help.js";
@@ -118,8 +118,8 @@ function draw() {
   shortcuts = offered([...commands, ...places, drawAntecedent()]);
   byId("prompt").textContent = panel.prompt;
   byId("hint").textContent = panel.hint ?? "";
-  byId("commands").replaceChildren(...visible.map(button));
-  byId("places").replaceChildren(...places.map(button));
+  drawButtons("commands", visible);
+  drawButtons("places", places);
   drawEntities(state.copies ? null : state.view.document, passage, panel.put);
   drawProgress(state.progress);
   if (drawnPrompt !== panel.prompt) byId("panel").scrollTop = 0;

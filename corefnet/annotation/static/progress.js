@@ -16,7 +16,9 @@ export function drawProgress(progress) {
   drawnAs = JSON.stringify(progress);
   const { passages, answers, corrections_per_hundred: corrections, estimated_conll_f1: estimate, agreement } = progress;
   const figures = [
-    passages || !answers ? `${passages} passage${passages === 1 ? "" : "s"} confirmed` : `${answers} answer${answers === 1 ? "" : "s"}`,
+    passages || !answers
+      ? `${passages} passage${passages === 1 ? "" : "s"} confirmed`
+      : `${answers} answer${answers === 1 ? "" : "s"}`,
     corrections !== null && `${Math.round(corrections)} corrections per 100 mentions`,
     estimate !== null && `model’s accuracy about ${Math.round(estimate)} F1`,
     progress.test_conll_f1 !== null && `test set ${progress.test_conll_f1.toFixed(1)} F1`,

@@ -2,7 +2,7 @@
 import { byId, element } from "./dom.js";
 import { overlap, same } from "./mentions.js";
 
-const CHUNK_TOKENS = 80;
+const [SHORTEST_CHUNK, LONGEST_CHUNK] = [40, 250];
 const BADGES = { checked: "", guess: "", doubtful: "?", suggested: "+", withdrawn: "" };
 
 /** @type {Map<string, HTMLElement>} */
@@ -11,18 +11,21 @@ let drawn = new Map();
 /** @param {number} entity */
 export const hueOf = (entity) => String((entity * 137) % 360);
 
-/** @type {(shown: Shown, passage: Span | null) => Span[]} */
+/**
+ * A chunk is a block, so that a change in one lays out no other. It ends with a paragraph if one ends soon enough.
+ * @type {(shown: Shown, passage: Span | null) => Span[]}
+ */
 function chunksOf(shown, passage) {
-  /** @type {Span[]} */
-  const chunks = [];
+  const ends = new Set([...(passage ?? []), shown.tokens.length]);
   let start = 0;
-  for (const end of [...new Set([...shown.sentence_ends, ...(passage ?? [])])].sort((one, other) => one - other)) {
-    if (end > start && (end - start >= CHUNK_TOKENS || passage?.includes(end) || end === shown.tokens.length)) {
-      chunks.push([start, end]);
+  for (const end of shown.sentence_ends) {
+    if (end - start >= (shown.gaps[end]?.includes("\n") ? SHORTEST_CHUNK : LONGEST_CHUNK)) {
+      ends.add(end);
       start = end;
     }
   }
-  return chunks;
+  const bounds = [...ends.add(0)].sort((one, other) => one - other);
+  return bounds.slice(1).map((end, at) => [bounds[at], end]);
 }
 
 /** @type {(mention: Mention) => HTMLElement} */
@@ -33,9 +36,9 @@ function markOf([start, end, entity, state]) {
   return mark;
 }
 
-/** @type {(shown: Shown, chunk: Span, mentions: Mention[], zone: string) => HTMLElement} */
-function drawChunk(shown, [start, end], mentions, zone) {
-  const root = element("span", { className: zone });
+/** @type {(shown: Shown, chunk: Span, mentions: Mention[]) => HTMLElement} */
+function drawChunk(shown, [start, end], mentions) {
+  const root = element("div");
   /** @type {{mention: Mention, node: HTMLElement}[]} */
   const open = [];
   const inner = () => open.at(-1)?.node ?? root;
@@ -63,16 +66,22 @@ function drawChunk(shown, [start, end], mentions, zone) {
   return root;
 }
 
+/** @type {[Mention[] | undefined, string]} */
+let drawnFor = [undefined, ""];
+
 /** @type {(shown: Shown | null, passage: Span | null) => void} */
 export function drawText(shown, passage) {
+  if (drawnFor[0] === shown?.mentions && drawnFor[1] === String(passage)) return;
+  drawnFor = [shown?.mentions, String(passage)];
   const [before, root] = [drawn, byId("text")];
   drawn = new Map();
   for (const chunk of shown ? chunksOf(shown, passage) : []) {
     if (!shown) break;
-    const zone = !passage ? "" : chunk[0] < passage[0] ? "before" : chunk[0] < passage[1] ? "passage" : "after";
     const mentions = shown.mentions.filter((each) => overlap(each, chunk));
-    const key = JSON.stringify([shown.name, chunk, zone, mentions.map(String).sort()]);
-    drawn.set(key, before.get(key) ?? drawChunk(shown, chunk, mentions, zone));
+    const key = JSON.stringify([shown.name, chunk, mentions.map(String).sort()]);
+    const node = before.get(key) ?? drawChunk(shown, chunk, mentions);
+    node.className = !passage || chunk[0] < passage[0] ? "" : chunk[0] < passage[1] ? "passage" : "after";
+    drawn.set(key, node);
   }
   for (const [key, node] of before) if (!drawn.has(key)) node.remove();
   [...drawn.values()].forEach((node, at) => {

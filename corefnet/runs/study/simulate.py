@@ -145,7 +145,7 @@ def _for_report(
             found.append(
                 Curves(
                     *(strategy, cell.run.active.strategy, cell.protocol),
- asks_pairs=cell.asks_pairs,
+                    asks_pairs=cell.asks_pairs,
                     cells=[of_split(result.repriced(prices) if prices else result.curve) for _, result in own],
                     full=[row for result in references for row in of_split(result.curve)],
                     completed=[result.completed for _, result in own if result.completed],
