@@ -11,3 +11,4 @@ dilute: false
 split: test
 metric: pair_f1
 reprice: {}
+at_minutes: []

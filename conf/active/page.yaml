@@ -15,9 +15,9 @@ active:
   tune_on_dev: false
   editor: true
 optimiser:
-  learning_rate: 2e-3
+  learning_rate: 1e-3
   weight_decay: 0.01
   warmup_steps: 10
   final_share: 0.3
   average: null
-  copies_rate: 10.0
+  habit_rate: 20.0

@@ -10,6 +10,7 @@ defaults:
 init_from: en
 seeds: [0, 1, 2]
 metric: conll_f1
+at_minutes: [0, 60, 160, 480]
 strategies: [auto, random_document, by_hand]
 reprice:
   words at half: {word: 0.125}
@@ -22,7 +23,7 @@ reprice:
   drops doubled: {drop: 6}
   moves at half: {document_change: 20}
   moves doubled: {document_change: 80}
-epochs: 12
+epochs: 10
 data:
   train_tokens: 3000
   scored_tokens: 2000
@@ -30,7 +31,8 @@ data:
 model:
   mentions: predicted
 active:
-  round_minutes: 22
-  round_growth: 1.6
+  # Rounds end near 14, 52, 163 and 480 minutes.
+  round_minutes: 13.5
+  round_growth: 2.87
   budget: null
   budget_minutes: 480

@@ -20,4 +20,4 @@ optimiser:
   average: null
   batch_tokens: 0
   pull: null
-  copies_rate: 1.0
+  habit_rate: 1.0

@@ -19,4 +19,4 @@ optimiser:
   average: 0.98
   batch_tokens: 0
   pull: null
-  copies_rate: 1.0
+  habit_rate: 1.0

@@ -8,6 +8,7 @@ from typing import Any, cast
 import pytorch_lightning as pl
 
 from corefnet.active.completion import Stability
+from corefnet.active.estimate import corrected_passages, estimate
 from corefnet.active.events import Logged, from_plain, to_plain
 from corefnet.active.learner import Learner
 from corefnet.active.session import Annotator, Session
@@ -84,7 +85,10 @@ class AcquisitionCallback(pl.Callback):
         with module.averaged():
             splits = {"dev": module.dev_results, "test": evaluate(module.data.examples, self.test)}
         scores = {split: curve_scores(each, session.settings.mentions) for split, each in splits.items() if each}
-        rows = [{"round": session.round, "split": split, **asdict(session.totals), **scores[split]} for split in scores]
+        spent, model = asdict(session.totals), module.model
+        if passages := corrected_passages(session.pool):
+            spent["estimate"] = estimate(passages, model.schemes[model.default_scheme].keeps_singletons)
+        rows = [{"round": session.round, "split": split, **spent, **scores[split]} for split in scores]
         self.curve += rows
         if self.on_round and trainer.is_global_zero:
             self.on_round(rows)

@@ -13,7 +13,7 @@ from corefnet.training.fitting import fit, make_trainer
 from corefnet.training.module import CorefModule, OptimiserSettings, copy_of_weights
 
 #: That of the annotation page, and of ``active=page``.
-PAGE_OPTIMISER = OptimiserSettings(weight_decay=0.01, warmup_steps=10, final_share=0.3, copies_rate=10.0)
+PAGE_OPTIMISER = OptimiserSettings(1e-3, weight_decay=0.01, warmup_steps=10, final_share=0.3, habit_rate=20.0)
 #: The share of a round's steps after which its model is tried on the documents that it has not seen yet.
 _TRIAL_SHARE = 0.6
 #: A model is worse if it loses by this many points, over the square root of the mentions that it was tried on.

@@ -46,8 +46,12 @@ def start_from(project: Project, name: str | None, scheme: str | None, singleton
         model.choose_scheme(scheme)
     if singletons is not None:
         model.schemes[model.default_scheme].keeps_singletons = singletons
+    present = saving.load_model(folder / MODEL) if has_model else None
+    # A project of the first release goes on with the very model that it has.
+    if present is None or getattr(present.settings, "copies", False):
+        model.count_copies()
     weights = saving.weights_file(model)
-    is_described = has_model and saving.describe(saving.load_model(folder / MODEL)) == saving.describe(model)
+    is_described = present and saving.describe(present) == saving.describe(model)
     if is_described and (folder / START).read_bytes() == weights:
         return
     for document in project.pool.unfinished():

@@ -20,8 +20,9 @@ def _task(config: "DictConfig") -> None:
     study = simulate(config)
     if not study.summaries:
         return
-    for axis in ("answers", "minutes"):
-        rows = table(study.summaries, axis)
+    costs = {f"Cost in {axis}": table(study.summaries, axis) for axis in ("answers", "minutes")}
+    for title, rows in (costs | study.tables).items():
+        print(title)
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         for name, *values in rows:
             print(name.ljust(first), *map(str.rjust, values, widths), sep="  ")

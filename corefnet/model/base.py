@@ -285,6 +285,13 @@ class CorefModel(nn.Module):
         """``[mentions, mentions]`` on the host: the chance that two mentions end up in one entity."""
         return self.coreference_matrix(scores).cpu()
 
+    def habits(self) -> list[nn.Parameter]:
+        """The few weights that say how readily it marks and links, which differs most between domains."""
+        return []
+
+    def count_copies(self) -> None:
+        """Be ready to learn what it means that a span's words recur. No score changes until it has."""
+
     def read(self, inputs: Sequence[Inputs], schemes: Sequence[int]) -> list[Encoded]:
         raise NotImplementedError
 

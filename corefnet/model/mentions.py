@@ -18,8 +18,6 @@ _CANDIDATE_FLOOR = -4.0
 _CANDIDATES_PER_TOKEN = 0.28
 _HIDDEN, _MATCH = 48, 48
 _COPY_STEPS = (2, 3, 5)
-
-
 _NO_SPAN = 2**62
 
 
@@ -55,7 +53,7 @@ class MentionDetector(nn.Module):
         self.width_bias = nn.Parameter(-2.0 - torch.arange(1, MAX_WIDTH + 1).log() * 1.5)
         self.attention = nn.Parameter(torch.zeros(attention_channels))
         self.output = nn.Parameter(torch.randn(_HIDDEN) / _HIDDEN**0.5)
-        self.copies = nn.Parameter(torch.zeros((len(_COPY_STEPS) + 1) ** 2, _HIDDEN)) if copies else None
+        self.copies = copies_table() if copies else None
 
     def forward(
         self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None = None
@@ -95,6 +93,11 @@ class MentionDetector(nn.Module):
         if attention is not None:
             logits = logits + attention[:, :MAX_WIDTH].to(states.dtype) @ (self.attention / 32)
         return logits
+
+
+def copies_table() -> nn.Parameter:
+    """A row for each of the `copy_kinds`."""
+    return nn.Parameter(torch.zeros((len(_COPY_STEPS) + 1) ** 2, _HIDDEN))
 
 
 def copy_counts(codes: Tensor) -> Tensor:

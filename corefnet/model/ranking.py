@@ -1,7 +1,7 @@
 """Mention detection and antecedent ranking, coarse to fine."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -17,7 +17,7 @@ from corefnet.model.device import constant
 from corefnet.model.embedders.base import Embedder, Inputs
 from corefnet.model.layers import Context, Dropout
 from corefnet.model.losses import EPSILON, IMPOSSIBLE, ranking_loss, right_antecedents
-from corefnet.model.mentions import MentionDetector, copy_kinds
+from corefnet.model.mentions import MentionDetector, copies_table, copy_kinds
 from corefnet.model.surface import MentionStrings, mention_strings
 from corefnet.model.targets import Targets, earlier
 from corefnet.settings import bounded
@@ -64,6 +64,14 @@ class RankingModel(CorefModel):
         if settings.mentions != "gold":
             self.detector = MentionDetector(width, embedder.attention_channels, settings.copies)
             self.second_opinion = nn.Linear(width, 1)
+
+    def habits(self) -> list[nn.Parameter]:
+        detecting = (self.detector.width_bias, self.detector.copies) if self.detector else ()
+        return [weight for weight in (self.coarse_weights, self.fine.bias, *detecting) if weight is not None]
+
+    def count_copies(self) -> None:
+        if self.detector and not self.settings.copies:
+            self.settings, self.detector.copies = replace(self.settings, copies=True), copies_table()
 
     def surface(self, document: Document) -> Inputs:
         inputs = super().surface(document)

@@ -13,7 +13,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corefnet.report.errors import STYLE, html_table
-from corefnet.report.summary import Curves, mean_curve, mean_of, summarise, table, way_table, without_shared_levels
+from corefnet.report.summary import (
+    Curves,
+    estimate_table,
+    mean_curve,
+    mean_of,
+    minutes_table,
+    summarise,
+    table,
+    way_table,
+    without_shared_levels,
+)
 
 _METRICS = {"pair_f1": "Pairwise F1", "conll_f1": "CoNLL F1"}
 _AXES = {"answers": "Answers since the seed", "minutes": "Modelled minutes since the seed"}
@@ -39,6 +49,7 @@ class Study:
     curves: list[Curves]
     repriced: dict[str, list[Curves]] = field(default_factory=dict)
     contradictions: int = 0
+    at_minutes: Sequence[float] = ()
 
 
 def _draw(axes: Axes, study: Study, shown: Sequence[Curves], axis: str, completed: bool = False) -> None:
@@ -104,6 +115,18 @@ def study_figures(study: Study) -> dict[str, Figure]:
     return figures
 
 
+def further_tables(study: Study) -> dict[str, list[list[str]]]:
+    """By title, those that the study has figures for."""
+    tables = {
+        "Scores over time, with 95% intervals": minutes_table(study.curves, study.metric, study.at_minutes),
+        "Minutes to go part of the way from the first score to that with all labels": way_table(
+            study.curves, study.metric
+        ),
+        "The estimate that needs no test set": estimate_table(study.curves),
+    }
+    return {title: rows for title, rows in tables.items() if rows}
+
+
 def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
     yield (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" '
@@ -123,11 +146,13 @@ def study_page(study: Study, figures: Mapping[str, Figure]) -> Iterator[str]:
     summaries = summarise(study.curves, study.metric)
     for axis in ("minutes", "answers"):
         yield f"<h2>Cost in {axis}</h2>{html_table(table(summaries, axis))}"
-    if way := way_table(study.curves, study.metric):
-        yield f"<h2>Minutes to go part of the way from the first score to that with all labels</h2>{html_table(way)}"
+    for title, rows in further_tables(study).items():
+        yield f"<h2>{title}</h2>{html_table(rows)}"
     for label, curves in study.repriced.items():
         yield f"<h2>The same answers at other prices: {html.escape(label)}</h2>"
         yield html_table(table(summarise(curves, study.metric), "minutes"))
+        if study.at_minutes:
+            yield html_table(minutes_table(curves, study.metric, study.at_minutes))
     if diluted := [each for each in study.curves if each.diluted]:
         rows = [["Strategy", "Completed documents (CoNLL F1)", "Fresh model on them", "Fresh model on full gold"]]
         for each in diluted:

@@ -162,6 +162,32 @@ def way_table(strategies: Sequence[Curves], metric: str) -> list[list[str]]:
     return [["Strategy", "80%", "90%"], *rows] if rows else []
 
 
+def minutes_table(strategies: Sequence[Curves], metric: str, minutes: Sequence[float]) -> list[list[str]]:
+    """Mean scores with their 95% intervals. A dash where a strategy's curves end earlier."""
+
+    def shown(cells: list[list[Row]], cost: float) -> str:
+        if any(cell[-1]["minutes"] < cost for cell in cells):
+            return "-"
+        scores = np.array([np.interp(cost, *mean_curve([cell], "minutes", metric)[:2]) for cell in cells])
+        return f"{scores.mean():.1f}" + (f" ± {margin:.1f}" if (margin := _margins(scores)) else "")
+
+    rows = [[each.name, *(shown(each.cells, cost) for cost in minutes)] for each in strategies]
+    return [["Minutes", *(f"{cost:g}" for cost in minutes)], *rows] if minutes else []
+
+
+def estimate_table(strategies: Sequence[Curves]) -> list[list[str]]:
+    """What the page would show as the model's CoNLL F1 after each round, beside the score of that round's model."""
+    rows = []
+    for each in strategies:
+        estimated = [row for cell in each.cells for row in cell if row.get("estimate") is not None]
+        for round in sorted({row["round"] for row in estimated}):
+            own = [row for row in estimated if row["round"] == round]
+            worst = max((row["estimate"] - row["conll_f1"] for row in own), key=abs)
+            minutes, estimate, score = (mean_of(own, name) for name in ("minutes", "estimate", "conll_f1"))
+            rows.append([each.name, f"{minutes:,.0f}", f"{estimate:.1f}", f"{score:.1f}", f"{worst:+.1f}"])
+    return [["Strategy", "Minutes", "Estimate", "Score", "Largest error of a cell"], *rows] if rows else []
+
+
 def table(summaries: Sequence[Summary], axis: str) -> list[list[str]]:
     """The rows of a table against one cost, headings first."""
 

@@ -157,6 +157,8 @@ def _continued(settings: RunSettings, kind: str, options: dict[str, Any], corpor
     model: CorefModel = MODELS[kind](
         parse_settings(source.settings_class, asdict(source.settings) | options, "model"), embedder, schemes
     )
+    if settings.active.editor or getattr(source.settings, "copies", False):
+        model.count_copies()
     # Not strict: the mention detector may be new, or no longer wanted.
     model.load_state_dict(source.state_dict(), strict=False)
     model.default_scheme, model.language = number, known_language(settings.data.tokeniser or source.language)

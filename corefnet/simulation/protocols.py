@@ -18,7 +18,7 @@ Protocol = Literal["splits", "documents", "instances"]
 class StudySettings:
     #: Strategies, or keys of ``variants``.
     strategies: tuple[str, ...] = ()
-    #: Named changes to the ``active`` settings, each with the ``strategy`` it runs.
+    #: Named changes to the ``active`` settings, each with the ``strategy`` it runs, and to those of ``optimiser``.
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
     folds: tuple[int, ...] = (0,)
     seeds: tuple[int, ...] = (0,)
@@ -34,6 +34,8 @@ class StudySettings:
     metric: Literal["pair_f1", "conll_f1"] = "pair_f1"
     #: Other prices for the same answers, each giving the report another table.
     reprice: dict[str, dict[str, float]] = field(default_factory=dict)
+    #: The report has a table of the scores after so many minutes.
+    at_minutes: tuple[float, ...] = ()
 
 
 def cut_after(document: Document, mentions: int) -> Document:

@@ -40,8 +40,8 @@ class OptimiserSettings:
     #: The share of the way back to its starting weights that the model goes after each step, so that it keeps what it
     #: knew. None is `DEFAULT_PULL` in ordinary training with ``init_from``, and otherwise 0.
     pull: float | None = bounded(None, ge=0, lt=1)
-    #: How many times faster the mention detector learns what a span's copies mean, which differs most between domains.
-    copies_rate: float = bounded(1.0, gt=0)
+    #: How many times faster the model's few `habits` are learned. A handful of passages is enough to set them.
+    habit_rate: float = bounded(1.0, gt=0)
 
 
 def copy_of_weights(model: CorefModel) -> dict[str, Tensor]:
@@ -95,8 +95,7 @@ class CorefModule(pl.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         pretrained = self.model.embedder.pretrained_parameters()
-        copies = self.model.detector.copies if self.model.detector and self.settings.copies_rate != 1 else None
-        quick = [] if copies is None else [copies]
+        quick = self.model.habits() if self.settings.habit_rate != 1 else []
         known = set(map(id, [*pretrained, *quick]))
         groups = [
             {"params": weights, "lr": rate, "full_lr": rate}
@@ -106,7 +105,7 @@ class CorefModule(pl.LightningModule):
                     self.settings.learning_rate,
                 ),
                 (pretrained, self.settings.encoder_learning_rate),
-                (quick, self.settings.learning_rate * self.settings.copies_rate),
+                (quick, self.settings.learning_rate * self.settings.habit_rate),
             )
             if weights
         ]

@@ -81,14 +81,12 @@ def plan(study: StudySettings, values: dict[str, Any]) -> Iterator[Cell]:
         references: dict[Protocol, Cell] = {}
         for name in study.strategies:
             changes: dict[str, Any] = {"strategy": name, "strategy_target": None} | study.variants.get(name, {})
-            rule = changes["strategy"]
+            rule, optimiser = changes["strategy"], values["optimiser"] | changes.pop("optimiser", {})
             if not changes["strategy_target"] and rule not in (*STRATEGIES, CHEATING):
                 raise unknown_choice("strategy", rule, [*STRATEGIES, CHEATING, *study.variants])
             active = values["active"] | changes | {"prices": values["active"]["prices"] | changes.get("prices", {})}
-            run = run_settings(
-                values
-                | {"seed": seed, "active": active | {"strategy": "random_document" if rule == CHEATING else rule}}
-            )
+            active["strategy"] = "random_document" if rule == CHEATING else rule
+            run = run_settings(values | {"seed": seed, "active": active, "optimiser": optimiser})
             kinds = strategy_of(run.active).kinds
             asks_pairs = kinds == {"pair"}
             protocol: Protocol = (

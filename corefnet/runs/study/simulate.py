@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from corefnet.files import write_text
 from corefnet.model.embedders.base import Embedder
 from corefnet.model.saving import weights_digest
 from corefnet.report.diagnostics import Plot
-from corefnet.report.study import Study, study_figures, study_page
+from corefnet.report.study import Study, further_tables, study_figures, study_page
 from corefnet.report.summary import Curves, Summary, summarise
 from corefnet.runs.config import to_plain
 from corefnet.runs.corpora import digest, load_corpora
@@ -40,6 +40,8 @@ class Simulated:
     folder: Path
     #: Empty while another process is still running cells of the same study.
     summaries: list[Summary]
+    #: The report's other tables, by title.
+    tables: dict[str, list[list[str]]] = field(default_factory=dict)
 
 
 @flushing_denormals()
@@ -114,7 +116,7 @@ def simulate(config: DictConfig) -> Simulated:
         for key, figure in figures.items():
             tracker.plot(key, Plot(figure, figure))
         tracker.table("summary", [asdict(summary) for summary in summaries])
-    return Simulated(folder, summaries)
+    return Simulated(folder, summaries, further_tables(study))
 
 
 def _track(cell: Cell, result: CellResult, folder: Path, group: str) -> None:
@@ -162,4 +164,5 @@ def _for_report(
         f"Folds {list(settings.folds)}, seeds {list(settings.seeds)}."
     )
     repriced = {label: curves(prices) for label, prices in other_prices(settings, first.run.active.prices).items()}
-    return Study(method, settings.metric, curves(), repriced, sum(result.contradictions for _, result in results))
+    contradictions = sum(result.contradictions for _, result in results)
+    return Study(method, settings.metric, curves(), repriced, contradictions, settings.at_minutes)
