@@ -26,7 +26,7 @@ def test_the_stand_in_refuses_to_mix_and_counts_waits():
 def test_a_training_step_waits_at_most_twice(kind, mentions):
     model = small_model(kind, mentions=mentions).eval()
     batch = model.prepare_batch(SAMPLE.train[:3])
-    expected = model.losses(batch, partial=True)
+    expected = model.losses(batch, partial=True).detach()
     with stand_in() as waits:
         optimiser = torch.optim.AdamW(model.to(DEVICE).parameters())
         torch.testing.assert_close(model.losses(batch, partial=True).cpu(), expected, atol=1e-3, rtol=1e-3)

@@ -39,6 +39,6 @@ tune_on_dev: true
 editor: false
 passage_tokens: 400
 suggestions: true
-visit_tokens: 400
+visit_tokens: 800
 copies_tasks: 0
 overlook_rate: 0.0

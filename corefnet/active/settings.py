@@ -66,7 +66,7 @@ class ActiveSettings:
     #: Carry each correction on to later copies of the same words.
     suggestions: bool = True
     #: auto reads this many tokens of a document before it opens another.
-    visit_tokens: int = bounded(400, gt=0)
+    visit_tokens: int = bounded(800, gt=0)
     #: And then asks about all later copies of this many of its terms.
     copies_tasks: int = bounded(0, ge=0)
     #: The share of the model's errors that the simulated annotator overlooks in the editor.

@@ -45,11 +45,12 @@ def screen(team: Team, author: str, chosen: str | None, whole: bool, keeps_singl
 
 def _document(project: Project, name: str, entities: Numbered, states: Mapping[Span, str], end: int) -> Reply:
     labels, place = project.labels(name), project.places[name]
+    before, after = place.text.margins(place.window)
     return {
         "name": name,
         "revision": project.revision(name),
         "tokens": labels.document.tokens,
-        "gaps": place.text.gaps(place.window),
+        "gaps": [before, *place.text.gaps(place.window)[1:], after],
         "sentence_ends": labels.document.sentence_ends,
         "mentions": [
             [*span, entity, states.get(span, "guess")] for span, entity in entities.items() if span.start < end

@@ -54,7 +54,8 @@ class Shortlist:
         """``stamp`` is the one from before the scoring, so that whatever has happened since still outdates them."""
         self.session.rescore({document: scores})
         self.scored[document] = stamp
-        if scored := self.session.scored(document):
+        asks = not self.session.settings.editor or any(seat.wants_questions for seat in self.session.seats.values())
+        if asks and (scored := self.session.scored(document)):
             _ = scored.proposals, scored.open_mentions, scored.error_chances  # Now, and not while a person waits.
 
     def drop(self, document: str) -> None:

@@ -33,13 +33,19 @@ class Text:
         return [replace(part, id=f"{self.document.id} (part {number})") for number, part in enumerate(parts, start=1)]
 
     def gaps(self, window: Span) -> list[str]:
-        """The white space before each token of a part."""
+        """What stands between each token of a part and the one before: white space, code or markup."""
         text, offsets = self.document.text, self.document.offsets
         gaps = [text[offsets[at - 1][1] : offsets[at][0]] for at in range(window.start + 1, window.end)]
         if self.document.raw_text is None and self.document.speakers:
             speakers = self.document.speakers[window.start : window.end]
             gaps = [gap if speakers[at] == speakers[at + 1] else "\n" for at, gap in enumerate(gaps)]
         return ["", *gaps]
+
+    def margins(self, window: Span) -> tuple[str, str]:
+        """What stands before a part's first token, and after the text's last."""
+        text, offsets = self.document.text, self.document.offsets
+        before = text[offsets[window.start - 1][1] if window.start else 0 : offsets[window.start][0]]
+        return before.lstrip(), text[offsets[-1][1] :].rstrip() * (window.end == len(offsets))
 
     def to_plain(self) -> dict[str, Any]:
         source = self.document.source

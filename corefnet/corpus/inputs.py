@@ -78,12 +78,12 @@ class Inputs:
             return records.is_record(next((line for line in self._lines(file) if line.strip()), ""))
 
     def _lines(self, stream: IO[bytes]) -> Iterator[str]:
-        """A byte that does not decode spoils its own row only."""
+        """A byte that does not decode spoils its own row only. Nothing is waited for until a line is wanted."""
         if stream.peek(2).startswith(GZIP_MAGIC):  # type: ignore[attr-defined]
             stream = gzip.GzipFile(fileobj=stream)  # type: ignore[assignment]
         encoding = self.reading.encoding or encoding_of(stream.peek(4))  # type: ignore[attr-defined]
         encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+        yield from io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
 
     def _rows(self, lines: Iterator[str], name: str, stem: str, is_table: bool) -> Iterator[Record | InputError]:
         ahead = [next(lines, "")]

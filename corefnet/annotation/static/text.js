@@ -44,7 +44,7 @@ function drawChunk(shown, [start, end], mentions) {
   const inner = () => open.at(-1)?.node ?? root;
   let crossing = mentions.filter((each) => each[0] < start);
   for (let at = start; at < end; at++) {
-    if (at > start && shown.gaps[at]) inner().append(shown.gaps[at]);
+    if ((at > start || at === 0) && shown.gaps[at]) inner().append(shown.gaps[at]);
     const starting = [...crossing, ...mentions.filter((each) => each[0] === at)];
     for (const mention of starting.sort((one, other) => other[1] - one[1])) {
       const node = markOf(mention);
