@@ -10,7 +10,7 @@ from corefnet.active.pool import Pool
 from corefnet.document import Span
 from corefnet.metrics.counts import report, total
 
-#: The estimate pools the latest passages of this many tokens. Fewer are too noisy, and more lag behind the model.
+#: Trends are taken over passages of this many tokens. Fewer are too noisy, and more lag behind the model.
 WINDOW_TOKENS, _LEAST_TOKENS = 5000, 600
 
 
@@ -54,8 +54,12 @@ def latest(passages: Sequence[Corrected], tokens: int = WINDOW_TOKENS) -> Sequen
 
 
 def estimate(passages: Sequence[Corrected], keeps_singletons: bool) -> float | None:
-    """The CoNLL F1 of the latest proposals, or None if there are too few."""
-    recent = latest(passages)
+    """The CoNLL F1 of the later half of the proposals, in two windows at most. None if there are too few."""
+    half = sum(each.tokens for each in passages) // 2
+    return _conll_f1(latest(passages, min(max(half, _LEAST_TOKENS), 2 * WINDOW_TOKENS)), keeps_singletons)
+
+
+def _conll_f1(recent: Sequence[Corrected], keeps_singletons: bool) -> float | None:
     if sum(each.tokens for each in recent) < _LEAST_TOKENS or not any(each.proposed for each in recent):
         return None
     sides: dict[str, tuple[dict[Span, int], dict[Span, int]]] = defaultdict(lambda: ({}, {}))
@@ -71,5 +75,5 @@ def has_levelled(passages: Sequence[Corrected], keeps_singletons: bool) -> bool:
     earlier = passages[: len(passages) - len(latest(passages, 2 * WINDOW_TOKENS))]
     if sum(each.tokens for each in earlier) < WINDOW_TOKENS:
         return False
-    now, then = estimate(passages, keeps_singletons), estimate(earlier, keeps_singletons)
+    now, then = (_conll_f1(latest(each), keeps_singletons) for each in (passages, earlier))
     return now is not None and then is not None and now <= then
