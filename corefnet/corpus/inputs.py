@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -89,6 +90,8 @@ class Inputs:
         ahead = [next(lines, "")]
         while ahead[-1] and not ahead[-1].strip():
             ahead.append(next(lines, ""))
+        if not is_table and re.match(r"\s*\[\s*(\{|$)", ahead[-1]):
+            raise InputError(f"{name}: this is one JSON array. Write one object a line, as jq -c '.[]' does.")
         if not is_table and ahead[-1].lstrip().startswith("{"):
             return records.records(
                 records.json_rows(chain(ahead, lines), name), stem, self.column or "text", self.id_column

@@ -19,7 +19,7 @@ def is_task(record: dict[str, Any]) -> bool:
 def from_task(task: dict[str, Any], default_id: str, where: str, reading: Reading) -> Document:
     try:
         return _document(task, str(task.get("id", default_id)), where, reading)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"this is no Label Studio task on a text ({error!r}). Export it again as JSON.") from None
 
 

@@ -13,7 +13,7 @@ from corefnet.files import read_text, split_lines
 from corefnet.language import english
 
 _GAP_HEADER = re.compile(r"\s*ID\tText\tPronoun\t")
-_WINOBIAS_LINE = re.compile(r"\s*\d+ ([^\t\n]*\[[^]\n]+\][^\t\n]*\[[^]\n]+\].*)")
+_WINOBIAS_LINE = re.compile(r"\s*\d+[^\S\t\n]([^\t\n]*\[[^]\n]+\][^\t\n]*\[[^]\n]+\].*)")
 _WINOBIAS_PART = re.compile(r"(anti|pro)_stereotyped_type(\d)")
 _BRACKETED = re.compile(r"\[[^][]+\]")
 _FIRST_LINE_CHARACTERS = 2000

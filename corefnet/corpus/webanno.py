@@ -1,6 +1,7 @@
 """WebAnno TSV 3, which INCEpTION exports: chain layers, and relation layers that say "the same"."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -95,6 +96,8 @@ def _add_token(found: _Found, start: int, end: int, word: str, sentence: list[st
     # Some tools count their tokens as if a space followed each, and then the rows are what holds.
     if len(units(word)) == 2 * (end - start):
         found.text[2 * start : 2 * end] = units(word)
+    elif len(units(unicodedata.normalize("NFC", word))) == 2 * (end - start):
+        raise InputError(f"{where}: the accents were rewritten after the offsets were counted. Export the file again.")
     found.tokens.append((start, end))
 
 

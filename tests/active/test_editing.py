@@ -156,7 +156,7 @@ def test_the_estimate_scores_proposals_against_their_corrections():
         return corrected_passages(pool)
 
     right, wrong = (SHH, SHH_2), (PTC, IT)
-    assert estimate(passages(right, wrong), False) == pytest.approx(50)
+    assert estimate(passages(wrong, wrong, right, wrong), False) == pytest.approx(50)
     assert estimate(passages(*[wrong] * 3, *[right] * 5), False) == pytest.approx(100)
     assert not has_levelled(passages(*[wrong] * 10, *[right] * 5), False)
     assert has_levelled(passages(*[right] * 15), False) and not has_levelled(passages(*[right] * 9), False)

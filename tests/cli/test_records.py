@@ -190,3 +190,8 @@ def test_the_service(fast, monkeypatch):
             threading.Timer(1, release.set).start()
         assert [each.result().json()["documents"][0]["text"] for each in replies] == [f"Text {n}." for n in range(6)]
         assert max(sizes) > 1
+
+
+def test_a_json_array_is_named_as_one(cli):
+    Path("a.json").write_text(json.dumps([{"body": "Tom ran."}], indent=1))
+    assert "JSON array" in cli("resolve", "a.json", "--column", "body", "--model", "en-fast").err

@@ -1,6 +1,7 @@
 """Files from other annotation tools and other systems."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,17 @@ def test_label_studio(tmp_path):
     task = {"id": 3, "data": {"body": text}, "annotations": [{"result": result}, {"result": [], "was_cancelled": True}]}
     (tmp_path / "a.json").write_text(json.dumps([task], indent=1))
     assert texts(tmp_path / "a.json") == LENA
+    result[0]["value"]["end"] = float("inf")
+    (tmp_path / "a.json").write_text(json.dumps([task]))
+    with pytest.raises(InputError, match="no Label Studio task"):
+        read_documents(tmp_path / "a.json")
+
+
+def test_webanno_whose_accents_were_decomposed_is_refused(tmp_path):
+    write_documents([tokenise("Zoë ran.").with_clusters([[(0, 1)]])], path := tmp_path / "a.tsv")
+    path.write_text(unicodedata.normalize("NFD", path.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(InputError, match="accents were rewritten"):
+        read_documents(path)
 
 
 @pytest.mark.parametrize("content", ['<?xml version="1.0"?><xmi/>', "T1\tPerson 0 4\tMara", 'c="a" 1:0 1:0||t="x"'])

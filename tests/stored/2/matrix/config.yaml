@@ -58,7 +58,7 @@ optimiser:
   average: null
   batch_tokens: 0
   pull: null
-  copies_rate: 1.0
+  habit_rate: 1.0
 embeddings:
   kind: corpus
   dimensions: 4
@@ -104,7 +104,7 @@ active:
   editor: false
   passage_tokens: 400
   suggestions: true
-  visit_tokens: 400
+  visit_tokens: 800
   copies_tasks: 0
   overlook_rate: 0.0
 logger:

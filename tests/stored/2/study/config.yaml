@@ -13,6 +13,7 @@ dilute: false
 split: test
 metric: pair_f1
 reprice: {}
+at_minutes: []
 seed: 0
 init_from: null
 output_dir: study
@@ -72,7 +73,7 @@ optimiser:
   average: null
   batch_tokens: 0
   pull: null
-  copies_rate: 1.0
+  habit_rate: 1.0
 embeddings:
   kind: corpus
   dimensions: 4
@@ -118,7 +119,7 @@ active:
   editor: false
   passage_tokens: 400
   suggestions: true
-  visit_tokens: 400
+  visit_tokens: 800
   copies_tasks: 0
   overlook_rate: 0.0
 logger:
