@@ -22,6 +22,7 @@ GROUPS = {
     "scaling": "scaling",
     "page": "page",
     "editor": "page",
+    "retraining": "retraining",
 }
 
 

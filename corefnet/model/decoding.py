@@ -22,14 +22,16 @@ def connected_components(matrix: Tensor, threshold: float) -> list[int]:
     """Link the pairs above the threshold, and follow the links."""
     if not len(matrix):
         return []
-    links = (matrix > threshold).tril(-1).cpu().numpy()
-    links = links | links.T
-    np.fill_diagonal(links, True)
+    links = (matrix > threshold).cpu().numpy() & np.tri(len(matrix), k=-1, dtype=bool)
     # Tuning decodes each document dozens of times, and scipy's checks of a sparse graph take longer than this.
-    groups = np.arange(len(links), dtype=np.int32)
-    while ((lowest := np.where(links, groups, len(links)).min(1)) < groups).any():
-        np.minimum.at(lowest, groups, lowest.copy())
-        groups = lowest[lowest]
+    groups = np.where(links.any(1), links.argmax(1), np.arange(len(links))).astype(np.int32)
+    while True:
+        while ((roots := groups[groups]) != groups).any():
+            groups = roots
+        ends = groups[np.stack(np.divmod(np.flatnonzero(links & (groups[:, None] != groups)), len(links)))]
+        if not ends.size:
+            break
+        np.minimum.at(groups, ends.max(0), ends.min(0))
     first_mentions: list[int] = groups.tolist()
     return first_mentions
 

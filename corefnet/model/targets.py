@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from itertools import chain
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -15,7 +17,7 @@ _KEY_BASE = 2**31
 
 
 def span_tensor(spans: Sequence[Span], device: torch.device | str = "cpu") -> Tensor:
-    return torch.tensor(spans, dtype=torch.long, device=device).reshape(-1, 2)
+    return torch.from_numpy(np.fromiter(chain.from_iterable(spans), np.int64).reshape(-1, 2)).to(device)
 
 
 def span_list(spans: Tensor) -> list[Span]:

@@ -1,7 +1,9 @@
-"""Scoring a pool of a million pairs and selecting from it, against the model's forward pass."""
+"""Scoring a pool of a million pairs and selecting from it."""
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate, count
 
 import torch
@@ -13,7 +15,6 @@ from corefnet.active.session import Session
 from corefnet.active.settings import ActiveSettings
 from corefnet.active.strategies import STRATEGIES
 from corefnet.corpus import named
-from corefnet.model.base import CorefModel, Example
 from corefnet.simulation.annotator import instances_of
 
 
@@ -24,23 +25,27 @@ def pool_of(documents: Sequence[Document], pairs: int) -> list[Document]:
     return [document.unlabelled(keep_mentions=True) for document in repeated(documents, needed)]
 
 
-def selecting(model: CorefModel, examples: Sequence[Example], session: Session) -> None:
-    session.rescore({example.document.id: score_document(model, example, "gold") for example in examples})
-    assert session.query(100)
-
-
 def selection(options: Namespace) -> Iterator[str]:
     data = corpus(options, named.litbank)
     pool = pool_of(data.train, 1_000_000)
     model = matrix_model(data, options).to(options.device).eval()
-    examples = [model.prepare(document) for document in pool]
+    examples, scores = [model.prepare(document) for document in pool], {}
 
     @torch.no_grad()
     def forward() -> None:
         for example in examples:
             model(example)
 
-    for strategy in STRATEGIES:
-        session = Session(pool, ActiveSettings(strategy))
-        times = in_turns(lambda: selecting(model, examples, session), forward)  # noqa: B023
-        yield ratio(f"{strategy}, over {len(pool)} documents", *times, "at most 1.3")
+    def score() -> None:
+        scores.update({example.document.id: score_document(model, example, "gold") for example in examples})
+
+    def select(session: Session) -> None:
+        # Copies, so that nothing is kept from an earlier turn.
+        session.rescore({name: replace(each, instances=each.instances[:]) for name, each in scores.items()})
+        assert session.query(100)
+
+    sessions = [Session(pool, ActiveSettings(strategy)) for strategy in STRATEGIES]
+    bare, scoring, *selecting = in_turns(forward, score, *(partial(select, session) for session in sessions), turns=5)
+    yield ratio(f"scoring {len(pool)} documents, against the forward pass alone", scoring, bare)
+    for strategy, spent in zip(STRATEGIES, selecting, strict=True):
+        yield ratio(f"{strategy}: scoring and selecting, against scoring", scoring + spent, scoring, "at most 1.2")

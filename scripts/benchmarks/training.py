@@ -79,7 +79,7 @@ def epoch(options: Namespace) -> Iterator[str]:
         return median(times[1:]), median(bare[1:])
 
     full, full_lstm = against_lstm(data.train, [])
-    yield ratio(f"an epoch on {data.name} against the bare LSTM", full, full_lstm, "at most 1.5")
+    yield ratio(f"an epoch on {data.name} against the bare LSTM", full, full_lstm, "at most 1.3")
     yield ratio("the same, and then tuning and scoring on dev", *against_lstm(data.train, data.dev))
     few, few_lstm = against_lstm([with_few_labels(document, 0.01) for document in data.train], [])
     # Scaled by the LSTM's time beside each, which takes out any change in the machine's speed.
