@@ -13,7 +13,7 @@ from corefnet import Document
 from corefnet.corpus import write_documents
 from corefnet.simulation.annotator import ScriptedAnnotator
 
-ANSWERS, PASSAGES, PAUSE_SECONDS = 200, 22, 0.15
+ANSWERS, PASSAGES, PAUSE_SECONDS = 200, 18, 0.15
 _ALWAYS_TRAINING = ("--strategy", "random_document", "--retrain-every", 1)
 # From the key's own time to the frame that shows its effect.
 _TIMER = """
@@ -23,7 +23,7 @@ addEventListener("keydown", (event) => {
     document.querySelector(".passage [data-token]")?.dataset.token + document.getElementById("title").textContent;
   const before = title();
   const frame = () => requestAnimationFrame(() => setTimeout(() => {
-    if (event.key === "Enter" && title() === before) frame();
+    if (event.key === "Enter" && (title() === before || !document.querySelector(".passage"))) frame();
     else waits.push([event.key, performance.now() - event.timeStamp]);
   }));
   frame();
@@ -76,11 +76,12 @@ def editor(options: Namespace) -> Iterator[str]:
             tab.page.evaluate(f"() => {{ {_TIMER} }}")
             waits = []
             for _ in range(PASSAGES):
-                tab.ready()
                 for key in ("ArrowRight", "ArrowRight", "n", "ArrowRight", "x", "Enter"):
                     time.sleep(PAUSE_SECONDS)
-                    tab.press(key)
-                tab.ready()
+                    tab.page.keyboard.press(key)
+                # Playwright's own assertions describe the whole page as they wait, which takes longer than the page.
+                tab.page.wait_for_function("() => waits.at(-1)?.[0] === 'Enter'", polling=100, timeout=30_000)
+                time.sleep(2 * PAUSE_SECONDS)
                 waits += tab.page.evaluate("waits.splice(0)") * http.get("/api/progress").json()["training"]
     yield "10,000 tokens and 300 entities, during retraining"
     yield f"a key: {_spread([ms for key, ms in waits if key != 'Enter'], 50)}"

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from corefnet.annotation.guard import MAX_BODY_BYTES
 from corefnet.annotation.server import token_for
 from corefnet.errors import ConfigError
+from corefnet.web.guard import MAX_BODY_BYTES
 from tests.annotation.helpers import HER, MARA, tale
 
 JSON = {"content-type": "application/json"}
