@@ -8,7 +8,11 @@ from corefnet.inference.prediction import predict
 from corefnet.model import decoding
 from corefnet.model.layers import Dropout
 from corefnet.model.losses import IMPOSSIBLE, ranking_loss, right_antecedents
+from corefnet.model.mentions import copy_counts
 from corefnet.model.targets import Targets, span_tensor
+from corefnet.training.data import CorefDataModule
+from corefnet.training.fitting import fit, make_trainer
+from corefnet.training.module import CorefModule, OptimiserSettings, copy_of_weights
 from tests.helpers import SAMPLE, small_model, story
 
 VARIANTS = [
@@ -114,3 +118,25 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01) and dropped.mean() == pytest.approx(
         1, abs=0.02
     )
+
+
+def test_counting_copies_changes_no_score_until_it_is_learned():
+    model = small_model("ranking")
+    before = model(model.prepare(SAMPLE.train[0]), "predicted")
+    model.count_copies()
+    example = model.prepare(SAMPLE.train[0])
+    assert torch.equal(model(example, "predicted").links, before.links)
+    model.train().loss(example).backward()
+    assert model.detector.copies.grad.any()
+    assert copy_counts(torch.tensor([3, 50, 700, 9000, 3, 50]))[5, :3].tolist() == [2, 2, 1]
+
+
+def test_habits_move_faster_by_their_rate():
+    model = small_model("ranking")
+    before = copy_of_weights(model)
+    settings = OptimiserSettings(1e-3, weight_decay=0.0, warmup_steps=0, average=0.0, habit_rate=20.0)
+    trainer = make_trainer(max_epochs=1, accelerator="cpu")
+    fit(trainer, CorefModule.of(model, settings, keep_latest=True), CorefDataModule(model, SAMPLE.train[:1]))
+    after = copy_of_weights(model)
+    moved = {name: float((after[name] - before[name]).abs().max()) for name in ("coarse_weights", "fine.weight")}
+    assert moved["coarse_weights"] == pytest.approx(20 * moved["fine.weight"], rel=0.01) and moved["fine.weight"] > 0

@@ -11,7 +11,15 @@ from sklearn.svm import SVC
 
 from corefnet.corpus import named, write_documents
 from corefnet.model.svm import PairSvm, SvmSettings, pairs_of
-from corefnet.report.summary import Curves, mean_curve, summarise, without_shared_levels
+from corefnet.report.summary import (
+    Curves,
+    estimate_table,
+    mean_curve,
+    minutes_table,
+    summarise,
+    way_table,
+    without_shared_levels,
+)
 from corefnet.simulation.protocols import cut_after
 from tests.helpers import QUICK, SAMPLE, story, word_embedder
 from tests.runs.test_tracking import records
@@ -165,6 +173,30 @@ def test_the_table_of_a_worked_example():
     assert (quick.to_95, quick.to_99, quick.saving, quick.area) == pytest.approx((22.5, 24.5, 0.8, 93.75), abs=0.02)
     assert by_minutes[1].to_within == pytest.approx(12.125)
     assert (quick.lead, quick.lead_margin) == (pytest.approx(23.75, abs=0.02), None)
+
+
+def test_scores_over_time_and_the_minutes_to_most_of_the_gain():
+    cells = [cell((0, 50), (200, 90)), cell((0, 50), (100, 72), (400, 102))]
+    each = Curves("auto", "auto", "splits", cells, [{"pair_f1": 92.5}])
+    assert minutes_table([each], "pair_f1", [0, 50, 150])[1] == ["auto", "50.0", "71.0 ± 12.7", "-"]
+    assert way_table([each], "pair_f1")[1] == ["auto", "93", "-"]
+
+
+def test_the_estimates_largest_error_keeps_its_sign():
+    cells = [
+        [{"round": 0, "estimate": None}, {"round": 1, "minutes": 60, "estimate": estimate, "conll_f1": 50}]
+        for estimate in (52, 44)
+    ]
+    assert estimate_table([Curves("auto", "auto", "splits", cells)])[1:] == [["auto", "60", "48.0", "50.0", "-6.0"]]
+
+
+def test_a_variant_may_change_the_optimiser(cli, tmp_path):
+    variant = "+variants.quick={strategy:random,optimiser:{learning_rate:0.5}}"
+    cli("simulate", *SMALL, "seeds=[0]", "full=false", "strategies=[random,quick]", variant, "output_dir=study")
+    scores = {
+        name: [row["pair_f1"] for row in curves(tmp_path) if row["strategy"] == name] for name in ("random", "quick")
+    }
+    assert scores["random"] != scores["quick"] and len(scores["random"]) == len(scores["quick"])
 
 
 def test_a_hard_fold_moves_no_mean_and_widens_no_band():
