@@ -65,6 +65,7 @@ def test_in_process_and_over_http(start, tmp_path, strategy, mentions):
     texts = [document.unlabelled(keep_mentions=mentions == "gold") for document in GOLD]
     settings = replace(PAGE, strategy=strategy, mentions=mentions, round_size=20, rounds=ROUNDS)
     model, session = load_model(start), Session(texts, settings)
+    model.count_copies()  # As active=page does.
     module = CorefModule.of(model, PAGE_OPTIMISER, keep_latest=True)
     callback = AcquisitionCallback(session, wavering(), SAMPLE.test, pretrained=True)
     fit(make_trainer([callback], max_epochs=-1, accelerator="cpu"), module, CorefDataModule(model, []))

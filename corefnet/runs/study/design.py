@@ -81,7 +81,7 @@ def plan(study: StudySettings, values: dict[str, Any]) -> Iterator[Cell]:
         references: dict[Protocol, Cell] = {}
         for name in study.strategies:
             changes: dict[str, Any] = {"strategy": name, "strategy_target": None} | study.variants.get(name, {})
-            rule, optimiser = changes["strategy"], values["optimiser"] | changes.pop("optimiser", {})
+            rule, optimiser = changes["strategy"], values.get("optimiser", {}) | changes.pop("optimiser", {})
             if not changes["strategy_target"] and rule not in (*STRATEGIES, CHEATING):
                 raise unknown_choice("strategy", rule, [*STRATEGIES, CHEATING, *study.variants])
             active = values["active"] | changes | {"prices": values["active"]["prices"] | changes.get("prices", {})}
