@@ -33,7 +33,9 @@ data:
   skip_test: false
   gap: false
   swap: []
+  recast: false
   teacher: en
+  teacher_precision: auto
   teach_also: false
   encoding: null
   word_column: null

@@ -15,6 +15,7 @@ GROUPS = {
     "literal": "literal",
     "selection": "selection",
     "resolve": "resolving",
+    "models": "resolving",
     "batches": "resolving",
     "rows": "resolving",
     "books": "resolving",

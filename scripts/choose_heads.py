@@ -14,6 +14,7 @@ from corefnet import Document, Span
 from corefnet.corpus import named
 from corefnet.document.closure import relations
 from corefnet.model.embedders.encoder import Encoder, load_encoder, markers, pieces_of
+from corefnet.model.embedders.precision import quickest
 from corefnet.model.embedders.transformer import ATTENTION_REACH
 
 CANDIDATES, TOKENS, OTHER_FEATURES = 24, 380, 5
@@ -35,7 +36,7 @@ def rankings(encoder: Encoder, document: Document) -> list[tuple[torch.Tensor, t
     )
     members = torch.stack([(owners >= start) & (owners < end) for start, end in spans]).float()
     ids = torch.tensor([opening + [piece for token in pieces for piece in token] + closing])
-    maps = torch.cat(encoder.network(ids, output_attentions=True).attentions, dim=1)[0]
+    maps = torch.cat(encoder.network(ids, output_attentions=True).attentions, dim=1)[0].float()
     attention = (members / members.sum(1, keepdim=True) @ maps @ members.T).sqrt()
     found = []
     for i, anaphor in enumerate(spans):
@@ -82,7 +83,9 @@ if __name__ == "__main__":
     parser.add_argument("name", nargs="?", default="FacebookAI/roberta-base")
     parser.add_argument("--depth", type=int, default=9)
     options = parser.parse_args()
-    encoder = load_encoder(options.name, options.depth, attention=True)
+    encoder = load_encoder(options.name, options.depth, attention=True, final_norm=False)
+    if quickest(torch.device("cpu")) == "bfloat16":
+        encoder.network.bfloat16()
     documents = named.litbank().train[:50] + random.Random(0).sample(named.ontogum().train, 70)
     features, right = map(
         torch.stack, zip(*(each for document in documents for each in rankings(encoder, document)), strict=True)

@@ -8,3 +8,4 @@ tune: frozen
 lora_rank: 16
 cache: true
 revision: null
+precision: null

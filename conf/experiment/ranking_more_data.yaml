@@ -9,6 +9,8 @@ data:
   gap: true
   teacher: checkpoints/first-release/en
   swap: [ontogum]
+embeddings:
+  precision: auto
 model:
   copies: true
 epochs: 8

@@ -51,9 +51,12 @@ class DataSettings:
     #: More to train on: GAP's development file, and copies of these corpora with genders and first names swapped.
     gap: bool = False
     swap: tuple[Literal["litbank", "ontogum", "gap"], ...] = ()
+    #: Also copies of GAP's passages in which the people are called by occupations.
+    recast: bool = False
     #: The model that fills in what GAP's pairs leave open. With ``teach_also``, it also labels the texts of ``also`` in
     #: the scheme of the run's own corpus.
     teacher: str = "en"
+    teacher_precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     teach_also: bool = False
     #: For the files: their encoding, a CoNLL file's column of words, and whether brat's types name entities.
     encoding: str | None = None

@@ -23,6 +23,8 @@ def stable_facts(run: RunSettings) -> dict[str, Any]:
     facts["active"]["prices"], model = facts.pop("prices"), MODELS.get(run.model["kind"])
     facts["model"] = _stable(model.settings_class(), run.model) if model else run.model
     facts["embeddings"], facts["init_from"] = _stable(TransformerSettings(), run.embeddings), run.init_from
+    if facts["embeddings"].get("precision") is None:
+        facts["embeddings"].pop("precision", None)
     facts["trainer"] = {key: run.trainer[key] for key in run.trainer.keys() - {"accelerator", "enable_progress_bar"}}
     if facts["trainer"].get("precision") == "auto":
         facts["trainer"]["precision"] = "32-true"  # The first release's default.

@@ -16,7 +16,7 @@ from corefnet.locations import cache_folder
 from corefnet.model import saving
 from corefnet.model.base import CorefModel, Scheme
 from corefnet.model.embedders.base import Embedder
-from corefnet.model.embedders.precision import quickest
+from corefnet.model.embedders.precision import PRECISIONS, quickest
 from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
 from corefnet.model.embedders.words import WordEmbedder
@@ -56,7 +56,7 @@ def starting_model(settings: RunSettings, corpora: Sequence[Corpus]) -> CorefMod
         model_settings = replace(model_settings, tags=tuple(sorted(tags)))
     torch.manual_seed(settings.seed)
     embedder = make_embedder(settings.embeddings, documents, settings.seed)
-    _use_cache(embedder, settings)
+    set_up_features(embedder, settings)
     embedder.to(device_of(settings)).adapt(documents)
     embedder.cpu()
     model: CorefModel = model_class(
@@ -86,21 +86,25 @@ def _own_class(target: str, group: str, base: type) -> Any:
     return found
 
 
-def _use_cache(embedder: Embedder, settings: RunSettings) -> None:
-    is_frozen = isinstance(embedder, TransformerEmbedder) and embedder.settings.tune == "frozen"
-    if (
-        is_frozen
-        and settings.trainer.get("precision") in ("auto", "bf16-mixed")
-        and (device := device_of(settings)).type == "cuda"
-    ):
-        embedder.use_precision(quickest(device))  # type: ignore[operator]
-    cache = settings.embeddings.get("cache", True)
-    if isinstance(embedder, TransformerEmbedder) and cache:
+def set_up_features(embedder: Embedder, settings: RunSettings) -> None:
+    """How a frozen encoder's features are computed, and where they are kept."""
+    if not isinstance(embedder, TransformerEmbedder):
+        return
+    device, precision = device_of(settings), settings.embeddings.get("precision")
+    if precision not in (None, *PRECISIONS):
+        raise unknown_choice("embeddings.precision", precision, PRECISIONS)
+    if embedder.settings.tune == "frozen":
+        is_mixed = device.type == "cuda" and settings.trainer.get("precision") in ("auto", "bf16-mixed")
+        precision = precision or ("auto" if is_mixed else "float32")
+        embedder.use_precision(quickest(device) if precision == "auto" else precision)
+    elif precision:
+        raise ConfigError("embeddings.precision is for a frozen encoder. Use trainer.precision for one that is tuned.")
+    if cache := settings.embeddings.get("cache", True):
         embedder.cache = cache_folder() / "features" if cache is True else Path(str(cache)).expanduser()
 
 
 def make_embedder(config: dict[str, Any], documents: Sequence[Document], seed: int) -> Embedder:
-    options = {key: value for key, value in config.items() if key not in ("kind", "cache")}
+    options = {key: value for key, value in config.items() if key not in ("kind", "cache", "precision")}
     kind = config["kind"]
     if target := options.pop("_target_", None):
         try:
@@ -162,5 +166,5 @@ def _continued(settings: RunSettings, kind: str, options: dict[str, Any], corpor
     # Not strict: the mention detector may be new, or no longer wanted.
     model.load_state_dict(source.state_dict(), strict=False)
     model.default_scheme, model.language = number, known_language(settings.data.tokeniser or source.language)
-    _use_cache(model.embedder, settings)
+    set_up_features(model.embedder, settings)
     return model

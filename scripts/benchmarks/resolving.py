@@ -8,9 +8,11 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
 
 import torch
@@ -18,6 +20,7 @@ import torch
 from benchmarks.common import now, peak_gigabytes, ratio, seconds
 from corefnet import Resolver
 from corefnet.corpus import named
+from corefnet.locations import CHECKPOINTS, released_names
 from corefnet.model.embedders.encoder import load_encoder
 from corefnet.model.embedders.precision import quickest
 
@@ -80,6 +83,21 @@ def resolve(options: Namespace) -> Iterator[str]:
     yield f"en runs in {quickest(torch.device(device))} here"
     for name, total in spent.items():
         yield f"{name}: {words / total:,.0f} words/s; en runs at {total / spent['en']:.2f} times that"
+
+
+def _alone(name: str, device: str, texts: list[str]) -> str:
+    timer = released(name, device)
+    timer(texts[0][:1000])
+    speed = sum(len(text.split()) for text in texts) / sum(map(timer, texts))
+    return f"{name}: {speed:,.0f} words/s, peak {peak_gigabytes():.2f} GB"
+
+
+def models(options: Namespace) -> Iterator[str]:
+    """Each in a process of its own, for its peak memory."""
+    texts = [document.text for document in named.litbank().dev[:4]]
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for name in (*released_names(), str(CHECKPOINTS / "first-release" / "en")):
+            yield pool.submit(_alone, name, options.device, texts).result()
 
 
 def batches(options: Namespace) -> Iterator[str]:
