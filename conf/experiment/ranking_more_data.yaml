@@ -13,6 +13,7 @@ embeddings:
   precision: auto
 model:
   copies: true
+  phrases: true
 epochs: 8
 optimiser:
   batch_tokens: 1000

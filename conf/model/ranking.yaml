@@ -8,6 +8,7 @@ model:
   dropout: 0.2
   mentions: both
   copies: false
+  phrases: false
 
 epochs: 10
 optimiser:

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from corefnet.corpus.phrases import noun_phrases
 from corefnet.document import Cluster, Document, without_singletons
 from corefnet.errors import ModelError
 from corefnet.model.decoding import clusters_of
@@ -62,6 +63,12 @@ class Example:
     @cached_property
     def targets(self) -> Targets:
         return Targets.of(self.document)
+
+    @cached_property
+    def phrases(self) -> Tensor | None:
+        """The mentions and all other noun phrases, in order, if the document has a parse."""
+        found = noun_phrases(self.document)
+        return None if found is None else span_tensor(sorted(found.union(self.document.mentions)))
 
     def relabelled(self, document: Document) -> "Example":
         """The same tokens with other labels."""
@@ -254,6 +261,8 @@ class CorefModel(nn.Module):
         if candidates:
             scores = self.link(encoded, candidates.spans, candidates.logits)
             losses += [self.link_loss(scores, targets, partial), candidates.loss(targets, scores.mention_logits)]
+            if candidates.phrase_logits is not None and example.phrases is not None:
+                losses.append(candidates.phrase_loss(moved([example.phrases], self.device)[0], targets))
         return torch.stack(losses).sum()
 
     def decode(self, scores: Scores, calibration: Calibration | None = None) -> tuple[Cluster, ...]:

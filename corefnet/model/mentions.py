@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from corefnet.model.embedders.base import Inputs
 from corefnet.model.losses import mention_loss
-from corefnet.model.targets import Targets, span_keys, spans_of_keys
+from corefnet.model.targets import Targets, is_among, span_keys, spans_of_keys
 
 MAX_WIDTH = 30
 # Low, because in a scheme without singletons a span may only look like a mention once it links.
@@ -30,6 +30,14 @@ class Candidates:
     all_spans: Tensor
     all_logits: Tensor
     exists: Tensor
+    #: Like ``all_logits``, for being a noun phrase. Only in training, and only from a detector that learns them.
+    phrase_logits: Tensor | None = None
+
+    def phrase_loss(self, phrases: Tensor, targets: Targets) -> Tensor:
+        """Chains show the bounds of under half the noun phrases. A parse shows those of the rest."""
+        assert self.phrase_logits is not None
+        validity = is_among(self.all_spans, phrases).long().masked_fill(~self.exists, -1)
+        return mention_loss(self.phrase_logits, validity) / math.sqrt(max(len(targets.mentions), 1))
 
     def loss(self, targets: Targets, refined: Tensor | None) -> Tensor:
         """``refined`` is a later stage's opinion of the candidates."""
@@ -46,7 +54,7 @@ def cut_to_size(padded: Sequence[Candidates]) -> list[Candidates]:
 
 
 class MentionDetector(nn.Module):
-    def __init__(self, width: int, attention_channels: int, copies: bool = False) -> None:
+    def __init__(self, width: int, attention_channels: int, copies: bool = False, phrases: bool = False) -> None:
         super().__init__()
         self.boundaries = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, 2 * (_HIDDEN + _MATCH)))
         self.width = nn.Parameter(torch.zeros(MAX_WIDTH, _HIDDEN))
@@ -54,6 +62,8 @@ class MentionDetector(nn.Module):
         self.attention = nn.Parameter(torch.zeros(attention_channels))
         self.output = nn.Parameter(torch.randn(_HIDDEN) / _HIDDEN**0.5)
         self.copies = copies_table() if copies else None
+        self.phrase_output = nn.Parameter(torch.randn(_HIDDEN) / _HIDDEN**0.5) if phrases else None
+        self.phrase_bias = nn.Parameter(self.width_bias.detach() + 1) if phrases else None
 
     def forward(
         self, states: Tensor, inputs: Inputs, attention: Tensor | None, extra: Tensor | None = None
@@ -67,7 +77,7 @@ class MentionDetector(nn.Module):
         last = torch.arange(size, device=states.device)[:, None]
         first = last - torch.arange(MAX_WIDTH, device=states.device)  # [last token, width - 1]
         exists = (first >= 0) & (inputs["sentence"][first.clamp(min=0)] == inputs["sentence"][last])
-        logits = self._span_logits(states, first, attention, inputs).float()
+        logits, phrase_logits = self._span_logits(states, first, attention, inputs)
         spans = torch.stack([first.clamp(min=0), (last + 1).expand_as(first)], dim=-1)
 
         best = logits.detach().masked_fill(~exists, -torch.inf).flatten().topk(int(size * _CANDIDATES_PER_TOKEN) + 8)
@@ -79,20 +89,23 @@ class MentionDetector(nn.Module):
         # A known mention that is too wide to be found gets a neutral logit.
         widths = chosen[:, 1] - chosen[:, 0] - 1
         chosen_logits = logits[chosen[:, 1] - 1, widths.clamp(max=MAX_WIDTH - 1)] * (widths < MAX_WIDTH)
-        return Candidates(chosen, chosen_logits, spans, logits, exists)
+        return Candidates(chosen, chosen_logits, spans, logits, exists, phrase_logits)
 
-    def _span_logits(self, states: Tensor, first: Tensor, attention: Tensor | None, inputs: Inputs) -> Tensor:
-        """``[last token, width - 1]``, whether or not such a span exists."""
+    def _span_logits(
+        self, states: Tensor, first: Tensor, attention: Tensor | None, inputs: Inputs
+    ) -> tuple[Tensor, Tensor | None]:
+        """For being a mention, and a noun phrase: ``[last token, width - 1]``, whether or not such a span exists."""
         start, end, start_match, end_match = self.boundaries(states).split([_HIDDEN, _HIDDEN, _MATCH, _MATCH], dim=1)
         first = first.clamp(min=0)
         hidden = F.embedding(first, start).add_(end[:, None]).add_(self.width)
         if self.copies is not None:
             hidden = hidden.add_(F.embedding(inputs["copies"].int(), self.copies))
-        matches = (F.embedding(first, start_match) * end_match[:, None]).sum(-1)
-        logits: Tensor = hidden.relu_() @ self.output + matches / _MATCH**0.5 + self.width_bias
-        if attention is not None:
-            logits = logits + attention[:, :MAX_WIDTH].to(states.dtype) @ (self.attention / 32)
-        return logits
+        matches = (F.embedding(first, start_match) * end_match[:, None]).sum(-1) / _MATCH**0.5
+        attended = 0 if attention is None else attention[:, :MAX_WIDTH].to(states.dtype) @ (self.attention / 32)
+        logits = (hidden.relu_() @ self.output + matches + self.width_bias + attended).float()
+        if not self.training or self.phrase_output is None:
+            return logits, None
+        return logits, hidden @ self.phrase_output + matches + self.phrase_bias + attended
 
 
 def copies_table() -> nn.Parameter:

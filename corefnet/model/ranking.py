@@ -39,6 +39,8 @@ class RankingSettings:
     mentions: Literal["gold", "predicted", "both"] = "both"
     #: Tell the mention detector how often a span's words recur in the text.
     copies: bool = False
+    #: Also teach it every noun phrase of those training documents that have a dependency parse.
+    phrases: bool = False
 
 
 class RankingModel(CorefModel):
@@ -62,7 +64,7 @@ class RankingModel(CorefModel):
         self.features = nn.Linear(pair_features.SURFACE_FEATURES + embedder.attention_channels, pair, bias=False)
         self.fine = nn.Linear(pair, 1)
         if settings.mentions != "gold":
-            self.detector = MentionDetector(width, embedder.attention_channels, settings.copies)
+            self.detector = MentionDetector(width, embedder.attention_channels, settings.copies, settings.phrases)
             self.second_opinion = nn.Linear(width, 1)
 
     def habits(self) -> list[nn.Parameter]:

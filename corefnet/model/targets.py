@@ -46,6 +46,10 @@ def _places(spans: Tensor, ordered: Tensor) -> Tensor:
     return torch.where(known[rows] == keys, rows, len(ordered))
 
 
+def is_among(spans: Tensor, ordered: Tensor) -> Tensor:
+    return _places(spans, ordered) < len(ordered)
+
+
 @dataclass
 class Targets:
     mentions: Tensor
@@ -82,10 +86,10 @@ class Targets:
 
     def validity(self, spans: Tensor) -> Tensor:
         """1 for each span that is a mention, 0 for one that is not, and -1 where nobody has said."""
-        rejected = _places(spans, self.non_mentions) < len(self.non_mentions)
+        rejected = is_among(spans, self.non_mentions)
         read = spans[..., 1] <= self.read_until[spans[..., 0]]
         if len(self.unsure):
-            read &= _places(spans, self.unsure) == len(self.unsure)
+            read &= ~is_among(spans, self.unsure)
         return torch.where(self._rows(spans) < len(self.mentions), 1, (rejected | read).long() - 1)
 
     def links(self, spans: Tensor) -> Tensor:

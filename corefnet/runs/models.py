@@ -95,8 +95,8 @@ def set_up_features(embedder: Embedder, settings: RunSettings) -> None:
         raise unknown_choice("embeddings.precision", precision, PRECISIONS)
     if embedder.settings.tune == "frozen":
         is_mixed = device.type == "cuda" and settings.trainer.get("precision") in ("auto", "bf16-mixed")
-        precision = precision or ("auto" if is_mixed else "float32")
-        embedder.use_precision(quickest(device) if precision == "auto" else precision)
+        if precision or is_mixed:
+            embedder.use_precision(precision if precision and precision != "auto" else quickest(device))
     elif precision:
         raise ConfigError("embeddings.precision is for a frozen encoder. Use trainer.precision for one that is tuned.")
     if cache := settings.embeddings.get("cache", True):

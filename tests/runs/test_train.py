@@ -339,3 +339,14 @@ def test_the_pull_keeps_a_continued_model_near_its_start(cli):
         return (load_model("run").roles.weight - load_model("en-fast").roles.weight).norm()
 
     assert 0 < moved() < 0.8 * moved("optimiser.pull=0")
+
+
+def test_features_of_another_precision_are_cached_apart(cli, tmp_path, tiny_encoder):
+    options = ("model=ranking", "embeddings=transformer", f"embeddings.name={tiny_encoder}", "embeddings.cache=kept")
+    counts = []
+    for precision in ("null", "float32", "int8"):
+        assert cli("train", *options, "epochs=1", f"embeddings.precision={precision}").status == 0
+        counts.append(len(list((tmp_path / "kept").iterdir())))
+    assert counts == [40, 40, 80]
+    assert "bfloat16" in cli("train", *options, "embeddings.precision=half").err
+    assert "frozen" in cli("train", *options, "embeddings.precision=int8", "embeddings.tune=lora").err
