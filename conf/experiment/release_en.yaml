@@ -1,8 +1,9 @@
 # @package _global_
-# The released en and en-literary. These are the GUM genres whose texts have no non-commercial term.
+# The released en.
 defaults:
-  - ranking_joint
+  - ranking_more_data
   - _self_
 
 data:
-  genres: [academic, bio, court, interview, news, voyage]
+  recast: true
+epochs: 10

@@ -1,5 +1,5 @@
 # @package _global_
-# The released en-fast: the data of en, and a static subword table in place of the encoder.
+# The released en-fast: a static subword table in place of the encoder, and more text as en-large reads it.
 defaults:
   - override /data: ontogum
   - override /model: ranking
@@ -7,9 +7,17 @@ defaults:
 
 data:
   also: [litbank]
-  genres: [academic, bio, court, interview, news, voyage]
+  genres: [academic, bio, conversation, court, interview, news, speech, textbook, vlog, voyage]
+  gap: true
+  swap: [ontogum]
+  teacher: en-large
+  teacher_precision: int8
+  teach_also: true
 model:
+  copies: true
+  phrases: true
   dropout: 0.25
-epochs: 14
+epochs: 12
 optimiser:
   average: 0.995
+  batch_tokens: 1000

@@ -1,15 +1,19 @@
 # @package _global_
-# The released en-large: ranking_more_data on the first 18 layers of roberta-large.
+# The released en-large: a run of ranking_large, finished on the fully labelled documents. Add init_from=RUN.
 defaults:
   - ranking_more_data
   - _self_
 
+init_from: ???
 data:
+  gap: false
   swap: []
 embeddings:
   precision: int8
-  name: FacebookAI/roberta-large
-  layers: [8, 14, 18]
-  # From scripts/choose_heads.py FacebookAI/roberta-large --depth 18.
-  heads: [[4, 1], [11, 2], [18, 10], [12, 2], [1, 9], [17, 10], [1, 4], [12, 15],
-          [13, 2], [15, 13], [17, 15], [13, 13], [10, 2], [7, 1], [6, 9], [18, 0]]
+model:
+  dropout: 0.3
+epochs: 4
+optimiser:
+  learning_rate: 1.2e-3
+  batch_tokens: 0
+  pull: 0

@@ -99,9 +99,8 @@ def _implied_by_init_from(arguments: Sequence[str]) -> list[str]:
     # Checked first, so that nothing but a model's settings can pass from its file into the options.
     stored = {key: value for key, value in model.items() if key != "kind"}
     model |= asdict(parse_settings(model_class.settings_class, stored, f"{given['init_from']}: model"))
-    for key in (
-        key for key in given if key.startswith("embeddings") and key not in ("embeddings.tune", "embeddings.cache")
-    ):
+    free = ("embeddings.tune", "embeddings.cache", "embeddings.precision")
+    for key in (key for key in given if key.startswith("embeddings") and key not in free):
         if key != "embeddings" or given[key] != embedder["kind"]:
             raise ConfigError(f"init_from keeps its own embedder, so {key} would do nothing. Remove it.")
     if given.get("model", model["kind"]) != model["kind"]:

@@ -51,7 +51,7 @@ class DataSettings:
     #: More to train on: GAP's development file, and copies of these corpora with genders and first names swapped.
     gap: bool = False
     swap: tuple[Literal["litbank", "ontogum", "gap"], ...] = ()
-    #: Also copies of GAP's passages in which the people are called by occupations.
+    #: Also copies of half of GAP's passages in which the people are called by occupations.
     recast: bool = False
     #: The model that fills in what GAP's pairs leave open. With ``teach_also``, it also labels the texts of ``also`` in
     #: the scheme of the run's own corpus.

@@ -38,7 +38,7 @@ def with_more_data(corpora: list[Corpus], settings: DataSettings) -> list[Corpus
         if not sources.get(name):
             raise ConfigError(f"data.swap names {name}, which this run does not train on. Remove it.")
         added = added + [copy for each in sources[name] if (copy := swapping.swapped(each, names))]
-    for labelled, taught in zip(gap, sources["gap"], strict=True) if settings.recast else ():
+    for labelled, taught in zip(gap[::2], sources["gap"][::2], strict=True) if settings.recast else ():
         added += filter(None, [recasting.recast(taught, list(labelled.mentions))])
     return [
         replace(corpus, train=corpus.train + [each for each in added if each.scheme == corpus.scheme])

@@ -60,7 +60,7 @@ def corpora(tmp_path, monkeypatch):
 def test_added_documents_join_the_main_corpus_and_gaps_labels_beat_the_teachers(corpora):
     options = dict(gap=True, recast=True, swap=("ontogum",), teach_also=True, teacher="en-fast")  # noqa: C408
     main, other = with_more_data(corpora, DataSettings("ontogum", also=("litbank",), **options))
-    names = ["tale", "one", "two", "tale", "tale (swapped)", "one (recast)", "two (recast)"]
+    names = ["tale", "one", "two", "tale", "tale (swapped)", "one (recast)"]
     assert [each.id for each in main.train] == names and other == corpora[1]
     assert phrases(main.train[1]) == [["Eve Ray", "She"]] and phrases(main.train[2]) == [["Tom Orr", "He"]]
 

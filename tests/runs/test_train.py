@@ -348,5 +348,7 @@ def test_features_of_another_precision_are_cached_apart(cli, tmp_path, tiny_enco
         assert cli("train", *options, "epochs=1", f"embeddings.precision={precision}").status == 0
         counts.append(len(list((tmp_path / "kept").iterdir())))
     assert counts == [40, 40, 80]
+    assert cli("train", *options, "epochs=1", "output_dir=first").status == 0
+    assert cli("train", "init_from=first", "epochs=1", "embeddings.precision=int8").status == 0
     assert "bfloat16" in cli("train", *options, "embeddings.precision=half").err
     assert "frozen" in cli("train", *options, "embeddings.precision=int8", "embeddings.tune=lora").err
