@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 
 from corefnet import ConfigError, Document, ModelError
-from corefnet.model.embedders import encoder
+from corefnet.model.embedders import encoder, precision
 from corefnet.model.embedders.precision import Int8Linear
 from corefnet.model.embedders.subwords import SubwordEmbedder
 from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
@@ -138,7 +138,10 @@ def test_fewer_bits_give_nearly_the_same_features_and_their_own_cache(tiny_encod
     assert 0 < (rounded - exact).abs().max() < 0.1
 
 
-def test_int8_is_not_swamped_by_a_few_large_channels():
+@pytest.mark.parametrize("hidden", ["nothing", "avx512_vnni", "avx2"])
+def test_int8_is_not_swamped_by_a_few_large_channels(hidden, monkeypatch):
+    has = precision._cpu_has
+    monkeypatch.setattr(precision, "_cpu_has", lambda name: name != hidden and has(name))
     torch.manual_seed(0)
     linear, values = torch.nn.Linear(256, 64), torch.randn(2, 30, 256)
     with torch.no_grad():
