@@ -1,5 +1,5 @@
 # @package _global_
-# A short run for comparing encoders on dev: half the OntoGUM training documents that the released models use.
+# A short run for comparing encoders on dev: half the training documents of ten OntoGUM genres.
 defaults:
   - override /data: ontogum
   - override /model: ranking

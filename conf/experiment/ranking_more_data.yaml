@@ -1,11 +1,11 @@
 # @package _global_
-# ranking_joint with GAP, swapped genders, and every GUM genre that its makers offer with no non-commercial term.
+# ranking_joint with GAP, swapped genders, and three more GUM genres. The card of en has their licences.
 defaults:
   - ranking_joint
   - _self_
 
 data:
-  genres: [academic, bio, conversation, court, interview, news, speech, textbook, vlog, voyage]
+  genres: [academic, bio, court, interview, news, speech, textbook, vlog, voyage]
   gap: true
   teacher: checkpoints/first-release/en
   swap: [ontogum]

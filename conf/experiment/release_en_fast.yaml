@@ -7,7 +7,7 @@ defaults:
 
 data:
   also: [litbank]
-  genres: [academic, bio, conversation, court, interview, news, speech, textbook, vlog, voyage]
+  genres: [academic, bio, court, interview, news, speech, textbook, vlog, voyage]
   gap: true
   swap: [ontogum]
   teacher: en-large
