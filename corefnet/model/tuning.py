@@ -18,8 +18,11 @@ def score_with(model: CorefModel, scored: Scored, calibration: Calibration) -> R
     return report(total(pairs, model.schemes[scored[0][1].scheme].keeps_singletons))
 
 
-def tune(model: CorefModel, scored: Scored) -> None:
-    """Give the model the calibration with the best CoNLL F1, one setting at a time."""
+def tune(model: CorefModel, scored: Scored, keep_threshold: bool = False) -> None:
+    """Give the model the calibration with the best CoNLL F1, one setting at a time.
+
+    ``keep_threshold`` leaves a link threshold that the model already has.
+    """
     first = scored[0][1]
     scheme = model.schemes[first.scheme]
     results: dict[Calibration, float] = {}
@@ -31,8 +34,11 @@ def tune(model: CorefModel, scored: Scored) -> None:
         return max(results, key=results.__getitem__)
 
     best = model.default_calibration
-    best = best_of([best, *(replace(best, threshold=value) for value in model.thresholds())])
-    best = best_of([replace(best, threshold=value) for value in model.thresholds(around=best.threshold)])
+    if keep_threshold and first.source in scheme.calibrations:
+        best = replace(best, threshold=scheme.calibrations[first.source].threshold)
+    else:
+        best = best_of([best, *(replace(best, threshold=value) for value in model.thresholds())])
+        best = best_of([replace(best, threshold=value) for value in model.thresholds(around=best.threshold)])
     if first.source == "predicted" and (scheme.keeps_singletons or isinstance(model, MatrixModel)):
         best = best_of([replace(best, mention_cutoff=value) for value in _MENTION_CUTOFFS])
     scheme.calibrations[first.source] = model.fit_distances(

@@ -113,6 +113,10 @@ def prepare(settings: RunSettings, corpora: Sequence[Corpus]) -> tuple[CorefModu
     optimiser = settings.optimiser
     if optimiser.pull is None and settings.init_from and not settings.is_active:
         optimiser = replace(optimiser, pull=DEFAULT_PULL)
+        log.info(
+            "The model holds on to what %s knew. If only your domain matters, optimiser.pull=0 learns more of it",
+            settings.init_from,
+        )
     module = CorefModule.of(model, optimiser, partial=partial, keep_latest=settings.is_active, seed=settings.seed)
     progress = settings.trainer.get("enable_progress_bar", True)
     return module, CorefDataModule(model, labelled, dev, settings.optimiser.batch_tokens, settings.seed, progress)

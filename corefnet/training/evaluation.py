@@ -1,6 +1,6 @@
 """Tuning and scoring a model on labelled documents, on one process or several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -53,17 +53,20 @@ def _gathered(own: list[list[Scores]]) -> list[list[Scores]]:
     return [shards[index % ranks][index // ranks] for index in range(sum(map(len, shards)))]
 
 
-def evaluate(examples: Examples, documents: Sequence[Document], tune: bool = False) -> Results:
+def evaluate(
+    examples: Examples, documents: Sequence[Document], tune: bool = False, keep_threshold: bool = False
+) -> Results:
     """Score the model of ``examples``, after tuning its thresholds if asked. Every rank must call it."""
     model = examples.model
     results: Results = {}
+    tuner = partial(tuning.tune, model, keep_threshold=keep_threshold) if tune else None
     numbers = {model.scheme_number(document.scheme) for document in documents}
     with predicting(model):
         for number in sorted(numbers, key=lambda number: (number != model.default_scheme, number)):
             group = [each for each in documents if model.scheme_number(each.scheme) == number and each.tokens]
             scheme = model.schemes[number]
             results[scheme.name] = {
-                source: _score(examples, group, source, scheme.keeps_singletons, tune) for source in model.sources
+                source: _score(examples, group, source, scheme.keeps_singletons, tuner) for source in model.sources
             }
     return results
 
@@ -79,7 +82,11 @@ def calibrate_confidence(examples: Examples, documents: Sequence[Document]) -> N
 
 
 def _score(
-    examples: Examples, documents: Sequence[Document], source: MentionSource, singletons: bool, tune: bool
+    examples: Examples,
+    documents: Sequence[Document],
+    source: MentionSource,
+    singletons: bool,
+    tune: Callable[[tuning.Scored], None] | None,
 ) -> Report:
     """A long document is tuned on, and has its pairs counted, in pieces. Its clusters are scored whole."""
     model, (rank, ranks) = examples.model, _ranks()
@@ -91,7 +98,7 @@ def _score(
     ]
     scored = [[model.score_batch([example], source)[0] for example in each] for each in parts[own]]
     if tune:
-        tuning.tune(model, list(zip(chain(*parts), chain(*_gathered(scored)), strict=True)))
+        tune(list(zip(chain(*parts), chain(*_gathered(scored)), strict=True)))
     metric = CorefMetric(singletons).to(model.device)
     for document, each, scores in zip(documents[own], parts[own], scored, strict=True):
         whole = [ScoredWindow(Span(0, len(document.tokens)), scores[0])]

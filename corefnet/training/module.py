@@ -187,7 +187,8 @@ class CorefModule(pl.LightningModule):
     def validate_and_keep(self) -> None:
         """Tune the thresholds on dev, score it, and keep these weights if they are the best so far."""
         with self.averaged():
-            self.dev_results = evaluate(self.data.examples, self.data.dev, tune=self.tunes)
+            # A threshold that fell to suit the new domain would undo in the old one what the pull has kept.
+            self.dev_results = evaluate(self.data.examples, self.data.dev, self.tunes, bool(self.settings.pull))
             reports = [next(iter(by_source.values())) for by_source in self.dev_results.values()]
             score = mean(report["conll_f1"] for report in reports) if reports else None
             if self.keep_latest or score is None or self._kept["score"] is None or score > self._kept["score"]:

@@ -325,20 +325,18 @@ def test_accented_paths_in_a_list_and_a_sweep(cli):
     assert "bf16-true is not supported" in cli("train", "trainer.precision=bf16-true").err
 
 
-def test_the_pull_keeps_a_continued_model_near_its_start(cli):
-    def moved(*options):
-        cli(
-            "train",
-            "init_from=en-fast",
-            "epochs=1",
-            "trainer.enable_progress_bar=false",
-            "output_dir=run",
-            "overwrite=true",
-            *options,
-        )
-        return (load_model("run").roles.weight - load_model("en-fast").roles.weight).norm()
+def test_the_pull_keeps_a_continued_model_near_its_start_and_keeps_its_threshold(cli):
+    def continued(*options):
+        quick = ("epochs=1", "trainer.enable_progress_bar=false", "output_dir=run", "overwrite=true")
+        assert cli("train", "init_from=en-fast", *quick, *options).status == 0
+        return load_model("run")
 
-    assert 0 < moved() < 0.8 * moved("optimiser.pull=0")
+    def threshold(model):
+        return model.schemes[model.default_scheme].calibrations["predicted"].threshold
+
+    start, held, free = load_model("en-fast"), continued(), continued("optimiser.pull=0")
+    assert 0 < (held.roles.weight - start.roles.weight).norm() < 0.8 * (free.roles.weight - start.roles.weight).norm()
+    assert threshold(held) == threshold(start) != threshold(free)
 
 
 def test_features_of_another_precision_are_cached_apart(cli, tmp_path, tiny_encoder):
