@@ -17,7 +17,7 @@ if __name__ == "__main__":
         "OntoGUM dev": named.ontogum().dev,
     }
     for model in models:
-        resolver = Resolver.load(model, precision="float32")
+        resolver = Resolver.load(model)
         resolver.model.embedder.cache = cache_folder() / "features"
         for name, key in keys.items():
             score = score_documents(key, resolver.resolve(key), False)["conll_f1"]

@@ -17,7 +17,7 @@ from corefnet.model.confidence import Judge, anchor_of
 
 def check(model: str) -> None:
     for corpus in (named.ontogum(), named.litbank()):
-        resolver = Resolver.load(model, scheme=corpus.scheme, precision="float32")
+        resolver = Resolver.load(model, scheme=corpus.scheme)
         resolver.model.embedder.cache = cache_folder() / "features"
         replacements, links, pronouns = [], defaultdict(list), 0
         for gold, found in zip(corpus.dev, resolver.resolve(corpus.dev), strict=True):

@@ -12,12 +12,9 @@ from corefnet.metrics import score_documents
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=("dev", "test"))
-    parser.add_argument("--model", default="en-literary")
+    parser.add_argument("--model", default="en")
     options = parser.parse_args()
-    key, resolver = (
-        getattr(named.litbank(), options.split),
-        Resolver.load(options.model, scheme="litbank", precision="float32"),
-    )
+    key, resolver = getattr(named.litbank(), options.split), Resolver.load(options.model, scheme="litbank")
     resolver.model.embedder.cache = cache_folder() / "features"
     windowed = []
     for document in key:

@@ -10,8 +10,8 @@ def test_the_wheel_is_complete_and_trains_from_another_folder(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     site = tmp_path / "site"
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
-    for name in ("en/weights.safetensors", "en-fast/weights.safetensors", "en-literary/model.json"):
-        assert (site / "corefnet/checkpoints" / name).is_file()
+    for name in ("en", "en-fast", "en-large", "en-literary", "en-biomedical", "first-release/en"):
+        assert (site / "corefnet/checkpoints" / name / "weights.safetensors").is_file()
     script = "import sys, corefnet.locations as at, corefnet.cli.main as cli; print(at.CONF); sys.exit(cli.main())"
     command = [sys.executable, "-c", script, "train", "active=inertial", "active.rounds=1", *QUICK]
     result = subprocess.run(

@@ -12,8 +12,9 @@ from corefnet import Document, InputError, Resolver, Span
 from corefnet.document.joining import Entities
 from corefnet.document.windows import WHOLE_TOKENS, overlapping
 from corefnet.inference import prediction
-from corefnet.locations import CHECKPOINTS
+from corefnet.locations import CHECKPOINTS, released_names
 from corefnet.metrics import score_documents
+from corefnet.model.saving import read_description
 from tests.helpers import ROOT, SAMPLE, story
 
 CASES = [json.loads(line) for line in (ROOT / "tests/raw_texts.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -57,13 +58,28 @@ def test_awkward_texts(request, model, case):
 
 
 def test_the_literary_scheme_keeps_singletons_and_leaves_things_out():
-    document = Resolver.load("en-literary").resolve("Mara sold her watch to a stranger. She misses it.")
+    document = Resolver.load("en", scheme="litbank").resolve("Mara sold her watch to a stranger. She misses it.")
     assert texts(document) == [["Mara", "her", "She"], ["a stranger"]]
 
 
 def test_released_models_are_small_and_have_cards():
     assert sum(path.stat().st_size for path in CHECKPOINTS.rglob("*")) < 90_000_000
-    assert all((CHECKPOINTS / name / "README.md").is_file() for name in ("en", "en-literary", "en-fast"))
+    assert all((CHECKPOINTS / name / "README.md").is_file() for name in released_names())
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"),
+    [("en", "ontonotes"), ("en-large", "ontonotes"), ("en-literary", "litbank"), ("en-biomedical", "craft")],
+)
+def test_a_released_model_fits_its_checksum_and_pins_its_encoder(name, scheme):
+    description = read_description(name)
+    assert description["format_version"] > 1 and description["default_scheme"] == scheme
+    assert re.fullmatch("[0-9a-f]{40}", description["embedder"]["revision"])
+
+
+def test_en_fast_gets_the_readmes_example_right(fast):
+    document = fast.resolve("Mara sold her boat. She misses it.")
+    assert texts(document) == [["Mara", "her", "She"], ["her boat", "it"]]
 
 
 def test_a_stream_is_lazy_and_in_order(fast):

@@ -7,6 +7,8 @@ defaults:
   - _self_
 
 init_from: en
+embeddings:
+  precision: auto
 data:
   train_documents: 6
   scored_tokens: 2000

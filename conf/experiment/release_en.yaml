@@ -1,5 +1,5 @@
 # @package _global_
-# The released en.
+# The first stage of the released en. release_en_finish continues it.
 defaults:
   - ranking_more_data
   - _self_

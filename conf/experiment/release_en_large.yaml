@@ -12,8 +12,8 @@ embeddings:
   precision: int8
 model:
   dropout: 0.3
-epochs: 4
+epochs: 10
 optimiser:
-  learning_rate: 1.2e-3
+  learning_rate: 2e-3
   batch_tokens: 0
   pull: 0

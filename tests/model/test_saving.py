@@ -84,7 +84,7 @@ def test_foreign_and_truncated_checkpoints(tmp_path):
 
 
 def test_an_unknown_name_lists_the_released_models():
-    with pytest.raises(ModelError, match="en, en-fast, en-literary"):
+    with pytest.raises(ModelError, match="en, en-biomedical, en-fast, en-large, en-literary"):
         load_model("english")
 
 
