@@ -71,7 +71,7 @@ def test_released_models_are_small_and_have_cards():
     ("name", "scheme"),
     [("en", "ontonotes"), ("en-large", "ontonotes"), ("en-literary", "litbank"), ("en-biomedical", "craft")],
 )
-def test_a_released_model_fits_its_checksum_and_pins_its_encoder(name, scheme):
+def test_a_released_model_has_its_scheme_and_pins_its_encoder(name, scheme):
     description = read_description(name)
     assert description["format_version"] > 1 and description["default_scheme"] == scheme
     assert re.fullmatch("[0-9a-f]{40}", description["embedder"]["revision"])
