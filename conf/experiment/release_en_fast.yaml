@@ -1,5 +1,6 @@
 # @package _global_
 # The released en-fast: a static subword table in place of the encoder, and more text as en-large reads it.
+# It runs twice; the card of en-fast has both commands.
 defaults:
   - override /data: ontogum
   - override /model: ranking
