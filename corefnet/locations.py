@@ -11,6 +11,8 @@ _ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 
 CONF = _ROOT / "conf"
 CHECKPOINTS = _ROOT / "checkpoints"
+#: The name under which the first release's en stays to be loaded.
+FIRST_EN = "first-release/en"
 #: The file that makes a folder an annotation project.
 PROJECT_FILE = "project.sqlite"
 

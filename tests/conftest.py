@@ -1,11 +1,14 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 # Before anything imports torch or wandb, and inherited by every command that a test starts.
 os.environ.update(OMP_NUM_THREADS="1", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", WANDB__DISABLE_STATS="true")
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -7,7 +7,7 @@ defaults:
 data:
   genres: [academic, bio, court, interview, news, speech, textbook, vlog, voyage]
   gap: true
-  teacher: checkpoints/first-release/en
+  teacher: first-release/en
   swap: [ontogum]
 embeddings:
   precision: auto

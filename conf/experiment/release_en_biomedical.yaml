@@ -6,7 +6,7 @@ defaults:
   - override /embeddings: transformer
   - _self_
 
-init_from: checkpoints/first-release/en
+init_from: first-release/en
 data:
   scored_tokens: 2000
 embeddings:

@@ -16,7 +16,7 @@ from torch import Tensor
 from corefnet.errors import ConfigError, CorefnetError, InputError, ModelError
 from corefnet.files import is_scratch, read_text, replacing, write_text
 from corefnet.language.tokens import known_language
-from corefnet.locations import CHECKPOINTS, PROJECT_FILE, released_names
+from corefnet.locations import CHECKPOINTS, FIRST_EN, PROJECT_FILE, released_names
 from corefnet.model import matrix, ranking  # noqa: F401 (importing them makes their kinds known)
 from corefnet.model.base import CorefModel, Scheme
 from corefnet.model.embedders import subwords, words  # noqa: F401
@@ -34,7 +34,7 @@ CHECKPOINT_KEY = "corefnet"
 #: The model settings that trained weights depend on.
 SHAPE_SETTINGS = frozenset({"hidden_size", "lstm_layers", "pair_size", "string_match", "use_tags"})
 # A copy of the first release's en-literary holds no weights, and stands for those of that release's en.
-_FIRST_EN = CHECKPOINTS / "first-release" / "en" / WEIGHTS
+_FIRST_WEIGHTS = CHECKPOINTS / FIRST_EN / WEIGHTS
 _SIZES = ("hidden_size", "pair_size", "trainable", "width", "rows", "dimensions")
 
 Description = dict[str, Any]
@@ -132,7 +132,7 @@ def locate(name: str | Path) -> Path:
     for folder in (path, path / "model"):
         if (folder / DESCRIPTION).is_file():
             return folder
-    if name in released_names():
+    if name in (*released_names(), FIRST_EN):
         return CHECKPOINTS / name
     if (path / PROJECT_FILE).is_file():
         raise ModelError(f'{name}: the project has no model yet. Open it once with "corefnet annotate {name}".')
@@ -217,7 +217,7 @@ def _read_folder(folder: Path) -> tuple[Description, Mapping[str, Tensor]]:
     except ValueError:
         raise ModelError(f"{folder / DESCRIPTION}: the file is truncated or damaged. Copy the model again.") from None
     check_format(description, folder)
-    path = _FIRST_EN if description.get("weights_of") == "en" else folder / WEIGHTS
+    path = _FIRST_WEIGHTS if description.get("weights_of") == "en" else folder / WEIGHTS
     if not path.is_file():
         raise ModelError(f"{path}: the file is missing. Copy the whole model folder.")
     content = path.read_bytes()

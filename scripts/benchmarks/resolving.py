@@ -20,7 +20,7 @@ import torch
 from benchmarks.common import now, peak_gigabytes, ratio, seconds
 from corefnet import Resolver
 from corefnet.corpus import named
-from corefnet.locations import CHECKPOINTS, released_names
+from corefnet.locations import FIRST_EN, released_names
 from corefnet.model.embedders.encoder import load_encoder
 from corefnet.model.embedders.precision import quickest
 
@@ -96,7 +96,7 @@ def models(options: Namespace) -> Iterator[str]:
     """Each in a process of its own, for its peak memory."""
     texts = [document.text for document in named.litbank().dev[:4]]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in (*released_names(), str(CHECKPOINTS / "first-release" / "en")):
+        for name in (*released_names(), FIRST_EN):
             yield pool.submit(_alone, name, options.device, texts).result()
 
 

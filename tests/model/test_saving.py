@@ -112,5 +112,5 @@ def test_an_artifact_and_a_hub_name_stand_for_a_folder(folder, monkeypatch):
 
 
 def test_a_copy_of_the_first_en_literary_keeps_the_weights_that_it_had():
-    copy, first = (load_model(ROOT / each) for each in ("tests/stored/first_literary", "checkpoints/first-release/en"))
+    copy, first = load_model(ROOT / "tests/stored/first_literary"), load_model("first-release/en")
     torch.testing.assert_close(copy.state_dict(), first.state_dict())

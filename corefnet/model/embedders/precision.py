@@ -12,7 +12,7 @@ _OUTLIERS = 16
 
 
 def _cpu_has(instructions: str) -> bool:
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get(instructions))
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get(instructions))
 
 
 def quickest(device: torch.device) -> Precision:
