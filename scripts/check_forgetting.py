@@ -2,10 +2,10 @@
 
 import argparse
 
-from corefnet import Resolver
+from release import caching
+
 from corefnet.corpus import named
 from corefnet.document.windows import opening
-from corefnet.locations import cache_folder
 from corefnet.metrics import score_documents
 
 if __name__ == "__main__":
@@ -17,8 +17,7 @@ if __name__ == "__main__":
         "OntoGUM dev": named.ontogum().dev,
     }
     for model in models:
-        resolver = Resolver.load(model)
-        resolver.model.embedder.cache = cache_folder() / "features"
+        resolver = caching(model)
         for name, key in keys.items():
             score = score_documents(key, resolver.resolve(key), False)["conll_f1"]
             print(f"{model} on {name}: CoNLL F1 {score:.2f}, predicted mentions, singletons dropped", flush=True)

@@ -6,19 +6,19 @@ A replacement is right if the pronoun's gold cluster has a mention with the head
 import argparse
 from collections import defaultdict
 
-from corefnet import Resolver, Span
+from release import caching
+
+from corefnet import Span
 from corefnet.corpus import named
 from corefnet.document.document import MIN_CONFIDENCE
 from corefnet.language import english
 from corefnet.language.rewriting import REPLACED, Rewriter
-from corefnet.locations import cache_folder
 from corefnet.model.confidence import Judge, anchor_of
 
 
 def check(model: str) -> None:
     for corpus in (named.ontogum(), named.litbank()):
-        resolver = Resolver.load(model, scheme=corpus.scheme)
-        resolver.model.embedder.cache = cache_folder() / "features"
+        resolver = caching(model, corpus.scheme)
         replacements, links, pronouns = [], defaultdict(list), 0
         for gold, found in zip(corpus.dev, resolver.resolve(corpus.dev), strict=True):
             judge, common = Judge(gold), english.common_words(gold.tokens)

@@ -2,11 +2,11 @@
 
 import argparse
 
-from corefnet import Resolver
+from release import caching
+
 from corefnet.corpus import named
 from corefnet.document.windows import overlapping
 from corefnet.inference.prediction import OVERLAP_TOKENS, predict_in_windows
-from corefnet.locations import cache_folder
 from corefnet.metrics import score_documents
 
 if __name__ == "__main__":
@@ -14,8 +14,7 @@ if __name__ == "__main__":
     parser.add_argument("split", choices=("dev", "test"))
     parser.add_argument("--model", default="en")
     options = parser.parse_args()
-    key, resolver = getattr(named.litbank(), options.split), Resolver.load(options.model, scheme="litbank")
-    resolver.model.embedder.cache = cache_folder() / "features"
+    key, resolver = getattr(named.litbank(), options.split), caching(options.model, "litbank")
     windowed = []
     for document in key:
         size = len(document.tokens) // 4

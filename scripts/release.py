@@ -36,7 +36,7 @@ def copy_in(name: str, run: Path) -> None:
         shutil.copytree(scratch, CHECKPOINTS / name, dirs_exist_ok=True)
 
 
-def caching(name: str, scheme: str | None, precision: str) -> Resolver:
+def caching(name: str, scheme: str | None = None, precision: str = "auto") -> Resolver:
     resolver = Resolver.load(name, scheme=scheme, precision=precision)
     if isinstance(resolver.model.embedder, TransformerEmbedder):
         resolver.model.embedder.cache = cache_folder() / "features"

@@ -137,6 +137,13 @@ def test_a_name_on_the_first_and_last_pages_is_one_cluster(fast):
     assert fast.score_pair(document, (first, first + 10), (last, last + 10)) > 0.5
 
 
+@pytest.mark.xfail(strict=True, reason="Repeated phrases use up the window's candidates")
+def test_a_lone_name_is_found_among_dense_mentions(fast):
+    dense = "Rain fell on the hills. Wind came from the north. "
+    document = fast.resolve(f"Orla Quill opened the door. {dense * 800}At last Orla Quill came home. She slept.")
+    assert ["Orla Quill", "Orla Quill", "She"] in texts(document)
+
+
 def test_windows_keep_every_given_mention_and_follow_chains(monkeypatch):
     monkeypatch.setattr(prediction, "windows_of", lambda document, source: overlapping(document, 36, 16, True))
     model = Resolver.load("en-fast", scheme="litbank").model
