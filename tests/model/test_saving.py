@@ -8,7 +8,7 @@ import torch
 
 from corefnet import InputError, ModelError
 from corefnet.model.base import Calibration
-from corefnet.model.saving import load_model, save_model
+from corefnet.model.saving import load_model, read_description, save_model
 from tests.helpers import ROOT, small_model, story
 
 
@@ -109,6 +109,12 @@ def test_an_artifact_and_a_hub_name_stand_for_a_folder(folder, monkeypatch):
     )
     for name in ("lab/coref/model-1:best", "lab/coref@v2"):
         torch.testing.assert_close(load_model(name).state_dict(), load_model(folder).state_dict())
+
+
+def test_a_model_saved_from_the_first_en_pins_its_encoder(tmp_path):
+    assert not read_description("first-release/en")["embedder"].get("revision")
+    save_model(load_model("first-release/en"), tmp_path)
+    assert read_description(tmp_path)["embedder"]["revision"] == read_description("en")["embedder"]["revision"]
 
 
 def test_a_copy_of_the_first_en_literary_keeps_the_weights_that_it_had():

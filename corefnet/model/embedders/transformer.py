@@ -88,7 +88,9 @@ class TransformerEmbedder(Embedder):
                 f"{self.encoder.checksum[:12]}, not {str(settings.checksum)[:12]}. "
                 "Restore that version, or train again."
             )
-        self.settings = replace(settings, checksum=self.encoder.checksum)
+        # The first release stored no commit, so a model continued from one of its models learns it here.
+        revision = settings.revision or encoders.commit_of(source, None)
+        self.settings = replace(settings, checksum=self.encoder.checksum, revision=revision)
         #: Where frozen features are kept. Only training sets it; inference writes nothing.
         self.cache: Path | None = None
         self.precision: Precision = "float32"
