@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 import torch
 from filelock import FileLock
+from hydra import compose, initialize_config_dir
 from sklearn.svm import SVC
 
 from corefnet.corpus import named, write_documents
+from corefnet.errors import ConfigError
+from corefnet.locations import CONF
 from corefnet.model.svm import PairSvm, SvmSettings, pairs_of
 from corefnet.report.summary import (
     Curves,
@@ -20,6 +23,8 @@ from corefnet.report.summary import (
     way_table,
     without_shared_levels,
 )
+from corefnet.runs.config import to_plain
+from corefnet.runs.study.design import split_settings
 from corefnet.simulation.protocols import cut_after
 from tests.helpers import QUICK, SAMPLE, story, word_embedder
 from tests.runs.test_tracking import records
@@ -225,3 +230,14 @@ def test_the_raw_text_study_runs_on_ones_own_files_without_dev(cli):
     with open("study/curves.csv") as file:
         rows = {(row["strategy"], row["split"]) for row in csv.DictReader(file)}
     assert rows == {(name, "test") for name in ("auto", "random_document", "by_hand")}
+
+
+def test_a_study_with_the_pages_settings_may_leave_auto_out():
+    def strategies(*options):
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            return split_settings(to_plain(compose("simulate", [*options, "strategies=[by_hand]"])))[0].strategies
+
+    assert strategies("experiment=study_raw_text") == strategies("active=page") == ("by_hand",)
+    for ignored in (["active=auto"], ["active=page", "active.strategy=entropy"]):
+        with pytest.raises(ConfigError, match=r"does not use active\.strategy"):
+            strategies(*ignored)

@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 from corefnet.active.cost import Prices
+from corefnet.active.settings import PAGE
 from corefnet.active.strategies import STRATEGIES, strategy_of
 from corefnet.errors import ConfigError
 from corefnet.runs.config import RunSettings, run_settings
@@ -59,7 +60,9 @@ def split_settings(values: dict[str, Any]) -> tuple[StudySettings, dict[str, Any
     for option, plural, value in (("seed", "seeds", values["seed"]), ("data.fold", "folds", values["data"]["fold"])):
         if value:
             raise ConfigError(f"a study does not use {option}. Give {plural}=[...] instead.")
-    if values["active"]["strategy"] not in ("none", *study.strategies):
+    # active=page brings a strategy along with its other settings, so that one is not the user's choice.
+    unchosen = ("none", PAGE.strategy) if values["active"].get("editor") else ("none",)
+    if values["active"]["strategy"] not in (*unchosen, *study.strategies):
         raise ConfigError("a study does not use active.strategy. Give strategies=[...] instead.")
     if target := values["active"].get("strategy_target"):  # It runs beside the listed strategies.
         variants = {target: {"strategy_target": target}} | study.variants
