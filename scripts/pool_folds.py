@@ -7,13 +7,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from corefnet import Resolver
+from release import caching
+
 from corefnet.cli.main import main as corefnet
 from corefnet.cli.options import score_table
 from corefnet.corpus import named
-from corefnet.locations import cache_folder
 from corefnet.metrics import score_documents
-from corefnet.model.embedders.transformer import TransformerEmbedder
 
 
 def main() -> None:
@@ -33,9 +32,7 @@ def main() -> None:
         return
     key, response = [], []
     for fold in range(10):
-        test, resolver = named.litbank(fold).test, Resolver.load(options.folder / str(fold), precision="float32")
-        if isinstance(resolver.model.embedder, TransformerEmbedder):
-            resolver.model.embedder.cache = cache_folder() / "features"
+        test, resolver = named.litbank(fold).test, caching(str(options.folder / str(fold)), precision="float32")
         key += test
         response += resolver.resolve(test)
     print(f"LitBank, {len(key)} test documents of ten folds, predicted mentions, singletons kept")
