@@ -13,6 +13,5 @@ variants:
   trust: {strategy: auto, trust: 0.05}
 split: dev
 full: false
-reprice: null
 data:
   skip_test: true

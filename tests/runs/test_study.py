@@ -24,7 +24,7 @@ from corefnet.report.summary import (
     without_shared_levels,
 )
 from corefnet.runs.config import to_plain
-from corefnet.runs.study.design import split_settings
+from corefnet.runs.study.design import plan, split_settings
 from corefnet.simulation.protocols import cut_after
 from tests.helpers import QUICK, SAMPLE, story, word_embedder
 from tests.runs.test_tracking import records
@@ -230,6 +230,13 @@ def test_the_raw_text_study_runs_on_ones_own_files_without_dev(cli):
     with open("study/curves.csv") as file:
         rows = {(row["strategy"], row["split"]) for row in csv.DictReader(file)}
     assert rows == {(name, "test") for name in ("auto", "random_document", "by_hand")}
+
+
+@pytest.mark.parametrize("experiment", sorted(path.stem for path in (CONF / "experiment").glob("study_*")))
+def test_every_shipped_study_plans_a_cell_for_each_of_its_strategies(experiment):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        study, values = split_settings(to_plain(compose("simulate", [f"experiment={experiment}", "init_from=en"])))
+    assert {cell.name for cell in plan(study, values)} - {"full"} == set(study.strategies)
 
 
 def test_a_study_with_the_pages_settings_may_leave_auto_out():
