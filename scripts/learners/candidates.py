@@ -12,16 +12,14 @@ from corefnet.model.ranking import RankingModel
 from corefnet.model.targets import Targets
 
 _WIDEST_REPEAT = 4
-_FUNCTION_WORDS = frozenset(
+_FUNCTION_WORDS = english.RELATIVES.union(
     "a an the and or but of in on at to by for from with as is are was were be been not".split()
 )
 
 
 def by_rule(document: Document, codes: Tensor) -> list[Span]:
     tokens = document.tokens
-    is_content = [
-        any(map(str.isalpha, token)) and token.lower() not in _FUNCTION_WORDS | english.RELATIVES for token in tokens
-    ]
+    is_content = [any(map(str.isalpha, token)) and token.lower() not in _FUNCTION_WORDS for token in tokens]
     repeats = (copy_counts(codes)[:, :_WIDEST_REPEAT] > 1).nonzero().tolist()
     spans = {Span(last - more, last + 1) for last, more in repeats if more <= last}
     for at, token in enumerate(tokens):

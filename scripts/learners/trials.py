@@ -1,16 +1,17 @@
 """Each trial changes one thing in the page's learner, and gives its dev scores on the labels of one round."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from corefnet.active.pool import Pool
 from corefnet.document import Document, PartialLabels
 from corefnet.document.closure import linked_clusters
+from corefnet.document.spans import without_singletons
 from corefnet.document.windows import opening
 from corefnet.model.base import Calibration, CorefModel
-from corefnet.model.embedders.transformer import TransformerEmbedder, TransformerSettings
+from corefnet.model.embedders.transformer import TransformerEmbedder
 from corefnet.model.openings import labelled_part
 from corefnet.model.ranking import RankingModel
 from corefnet.model.targets import span_list
@@ -66,7 +67,7 @@ def thresholds(round: Round) -> Results:
 
 
 def _as_complete(document: Document) -> Document:
-    return document.with_clusters(each for each in linked_clusters(document) if each[1:])
+    return document.with_clusters(without_singletons(linked_clusters(document)))
 
 
 def memory(round: Round) -> Results:
@@ -104,7 +105,7 @@ def self_training(round: Round) -> Results:
 
 def top_layers(round: Round) -> Results:
     frozen = start()
-    embedder = TransformerEmbedder(TransformerSettings(**asdict(frozen.embedder.settings) | {"tune": "full"}))
+    embedder = TransformerEmbedder(replace(frozen.embedder.settings, tune="full"))
     top = tuple(f"/layer/{embedder.depth - below}/" for below in range(1, _TUNED_LAYERS + 1))
     for name, weight in embedder.tuned.items():
         weight.requires_grad_(any(part in f"/{name}" for part in top))

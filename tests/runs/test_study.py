@@ -232,17 +232,20 @@ def test_the_raw_text_study_runs_on_ones_own_files_without_dev(cli):
     assert rows == {(name, "test") for name in ("auto", "random_document", "by_hand")}
 
 
+def study_settings(*options):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return split_settings(to_plain(compose("simulate", list(options))))
+
+
 @pytest.mark.parametrize("experiment", sorted(path.stem for path in (CONF / "experiment").glob("study_*")))
 def test_every_shipped_study_plans_a_cell_for_each_of_its_strategies(experiment):
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        study, values = split_settings(to_plain(compose("simulate", [f"experiment={experiment}", "init_from=en"])))
+    study, values = study_settings(f"experiment={experiment}", "init_from=en")
     assert {cell.name for cell in plan(study, values)} - {"full"} == set(study.strategies)
 
 
 def test_a_study_with_the_pages_settings_may_leave_auto_out():
     def strategies(*options):
-        with initialize_config_dir(str(CONF), version_base="1.3"):
-            return split_settings(to_plain(compose("simulate", [*options, "strategies=[by_hand]"])))[0].strategies
+        return study_settings(*options, "strategies=[by_hand]")[0].strategies
 
     assert strategies("experiment=study_raw_text") == strategies("active=page") == ("by_hand",)
     for ignored in (["active=auto"], ["active=page", "active.strategy=entropy"]):
